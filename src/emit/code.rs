@@ -1,0 +1,64 @@
+//! A compiled function. It stands alone, and serves an object file, assembly text and the JIT alike.
+
+use crate::ir::{Block, Reference, Symbol};
+use crate::target::RelocationKind;
+
+#[derive(Debug, Default)]
+pub struct Code {
+    /// Machine code. For assembly output it is text instead: what goes between the function's label and its
+    /// `.size`, with `.cfi` directives, and then `relocations`, `unwind` and `labels` are empty.
+    pub bytes: Vec<u8>,
+    pub align_log2: u8,
+    pub relocations: Vec<Relocation>,
+    /// `None` if the function has no unwind table.
+    pub unwind: Option<Vec<UnwindRow>>,
+    /// What [`Symbol::Data`] indexes.
+    pub data: Vec<LocalData>,
+    /// The offset of each [`Symbol::Label`]. Empty if nothing refers to one.
+    pub labels: Vec<u32>,
+    /// The label of each of the function's exported blocks.
+    pub exported_blocks: Vec<(Block, u32)>,
+}
+
+/// A field of the code that depends on an address. The field's bits are zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    pub offset: u32,
+    pub kind: &'static RelocationKind,
+    pub symbol: Symbol,
+    pub addend: i64,
+}
+
+/// A constant or a jump table. It is read-only, and needs no relocation at load time.
+#[derive(Debug)]
+pub struct LocalData {
+    pub align_log2: u8,
+    pub bytes: Vec<u8>,
+    pub references: Vec<Reference<Symbol>>,
+}
+
+/// A change in how to unwind, which holds from `offset` in the code.
+#[derive(Clone, Copy, Debug)]
+pub struct UnwindRow {
+    pub offset: u32,
+    pub step: UnwindStep,
+}
+
+/// One call frame instruction. Registers go by their DWARF numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnwindStep {
+    /// The canonical frame address is `register + offset`.
+    Frame {
+        register: u16,
+        offset: i32,
+    },
+    /// The canonical frame address is the same register as before, plus this.
+    FrameOffset(i32),
+    /// The caller's `register` is saved at the canonical frame address plus `offset`.
+    Saved {
+        register: u16,
+        offset: i32,
+    },
+    RememberState,
+    RestoreState,
+}

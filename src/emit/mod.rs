@@ -1,0 +1,5 @@
+//! Turns allocated machine instructions into bytes or text.
+
+mod code;
+
+pub use code::*;

@@ -1,0 +1,122 @@
+//! Signatures, call sites and inline assembly.
+
+use std::sync::Arc;
+
+use super::Type;
+use crate::index::Span;
+
+/// A calling convention, by the name that specs give it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Convention(pub &'static str);
+
+impl Convention {
+    pub const C: Self = Self("c");
+}
+
+impl Default for Convention {
+    fn default() -> Self {
+        Self::C
+    }
+}
+
+/// What a parameter or a result means to the calling convention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Passing {
+    #[default]
+    Plain,
+    /// Whoever supplies the value widens it with zeros.
+    ZeroExtended,
+    /// Whoever supplies the value widens it with its sign.
+    SignExtended,
+    /// The value is the address of [`Param::size`] bytes, of which the callee gets a copy.
+    ByValue,
+    /// The value is the address at which the callee builds its result.
+    StructReturn,
+    /// The static chain of a nested function.
+    Nest,
+}
+
+/// How a value relates to the ones that follow it in a signature.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grouping {
+    #[default]
+    Alone,
+    /// The lowest word of a wide integer. It and the words that follow are [`Param::size`] in number.
+    Words,
+    /// The first scalar of an aggregate. It and the values that follow, after legalization too, are
+    /// [`Param::size`] in number. It takes precedence over a `Words` that would start at the same place.
+    Members,
+}
+
+/// One parameter or result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Param {
+    pub ty: Type,
+    pub passing: Passing,
+    pub grouping: Grouping,
+    /// Asks for a register under conventions that would use the stack.
+    pub in_register: bool,
+    /// The alignment of the `ByValue` bytes, or of the whole that a group was split from.
+    pub align_log2: u8,
+    /// Bytes for `ByValue`; values for the first of a group.
+    pub size: u32,
+}
+
+impl From<Type> for Param {
+    fn from(ty: Type) -> Self {
+        Self { ty, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Signature {
+    pub convention: Convention,
+    /// In [`Function::param_pool`](super::Function). At a call, one for each argument, variadic ones too.
+    pub params: Span,
+    pub results: Span,
+    /// For a variadic function, how many of `params` are declared.
+    pub fixed_params: Option<u32>,
+}
+
+/// Whether a call may reuse its caller's frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tail {
+    #[default]
+    Never,
+    /// The callee uses nothing in the caller's frame. The call need not be followed by a return.
+    Allowed,
+    Required,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CallSite {
+    pub signature: Signature,
+    pub tail: Tail,
+    /// The callee is like `setjmp`.
+    pub returns_twice: bool,
+}
+
+/// An inline assembly statement.
+#[derive(Clone, Debug)]
+pub struct InlineAsm {
+    pub text: Arc<[u8]>,
+    /// One for each result.
+    pub outputs: Vec<Constraint>,
+    /// One for each operand. An output in memory is an indirect input.
+    pub inputs: Vec<Constraint>,
+    /// Register names, `memory` and `cc`, without braces.
+    pub clobbers: Vec<Arc<str>>,
+}
+
+/// Where an operand of inline assembly may be.
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    /// Letters such as `rm`, or a register such as `{ax}`: the first alternative, without modifiers.
+    pub codes: Arc<str>,
+    /// The output is written before all inputs are read.
+    pub early_clobber: bool,
+    /// The value is the operand's address.
+    pub indirect: bool,
+    /// The output whose register this input shares.
+    pub tied_to: Option<u32>,
+}

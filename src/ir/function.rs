@@ -1,0 +1,318 @@
+//! A function in SSA form, as flat arrays.
+//!
+//! Every value is an instruction. A block is a run of instructions that ends in a terminator; blocks lie in any
+//! order, and block 0 is the entry. Constants lie wherever they were made, inside a run or not, and belong to no
+//! block: whoever walks a block skips them.
+
+use std::sync::Arc;
+
+use super::{CallSite, GlobalId, InlineAsm, Op, Param, Signature, Traits, Type, TypeMask};
+use crate::index::{IdVec, Span, define_id};
+
+define_id!(
+    /// An instruction, and its first result.
+    Value, "v"
+);
+define_id!(
+    /// A basic block.
+    Block, "b"
+);
+define_id!(
+    /// A stack slot.
+    SlotId, "slot"
+);
+
+impl Value {
+    /// Result `n` of the instruction.
+    #[inline]
+    pub fn result(self, n: usize) -> Value {
+        Value(self.0 + n as u32)
+    }
+}
+
+/// One instruction. Up to three operands are in `args`. Other operations use `args` thus:
+///
+/// | operation | `args` |
+/// |---|---|
+/// | with an operand list | start and end in [`Function::operand_pool`], then the index of a call or assembly |
+/// | `phi` | the same, with the blocks from the third on in [`Function::phi_blocks`] |
+/// | `const`, `fconst` | the lower and upper half of the bits |
+/// | `wide_const` | start and end in [`Function::word_pool`] |
+/// | `symbol`, `tls_symbol`, `slot` | the symbol or slot, then an `i32` offset |
+/// | `block_address` | the block |
+/// | `param` | its position |
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub op: Op,
+    /// The predicate, alignment, ordering or flag that the operation declares.
+    pub attribute: u8,
+    pub ty: Type,
+    pub args: [Value; 3],
+}
+
+impl Inst {
+    /// The bits of a `const` or an `fconst`.
+    #[inline]
+    pub fn bits(&self) -> i64 {
+        i64::from(self.args[0].0) | i64::from(self.args[1].0) << 32
+    }
+
+    /// The offset of a `symbol` or a `slot`.
+    #[inline]
+    pub fn offset(&self) -> i32 {
+        self.args[1].0 as i32
+    }
+
+    /// The symbol of a `symbol` or a `tls_symbol`.
+    #[inline]
+    pub fn symbol(&self) -> SymbolId {
+        SymbolId(self.args[0].0)
+    }
+
+    /// The slot of a `slot`.
+    #[inline]
+    pub fn slot(&self) -> SlotId {
+        SlotId(self.args[0].0)
+    }
+
+    /// The place of an operand list or of a wide constant's words.
+    #[inline]
+    pub fn list(&self) -> Span {
+        Span { start: self.args[0].0, end: self.args[1].0 }
+    }
+
+    /// The index of a call's [`CallSite`], an [`InlineAsm`] or a phi's first block.
+    #[inline]
+    pub fn table_index(&self) -> usize {
+        self.args[2].0 as usize
+    }
+}
+
+/// A [`Symbol`] in 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SymbolId(pub u32);
+
+impl SymbolId {
+    const KIND_SHIFT: u32 = 30;
+
+    pub fn global(id: GlobalId) -> Self {
+        Self(id.0)
+    }
+
+    pub(crate) fn runtime(index: usize) -> Self {
+        Self(1 << Self::KIND_SHIFT | index as u32)
+    }
+
+    pub(crate) fn data(index: usize) -> Self {
+        Self(2 << Self::KIND_SHIFT | index as u32)
+    }
+
+    pub(crate) fn label(index: u32) -> Self {
+        Self(3 << Self::KIND_SHIFT | index)
+    }
+}
+
+/// Something with an address, as one function sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    Global(GlobalId),
+    /// A function of the C library or the compiler's runtime. If the module has a global of that name, that one.
+    Runtime(&'static str),
+    /// One of the function's own constants and jump tables.
+    Data(u32),
+    /// A place in the function's own code.
+    Label(u32),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BlockData {
+    /// The instructions, as a range of values.
+    pub insts: Span,
+    /// In [`Function::successor_pool`].
+    pub successors: Span,
+    /// The name by which the successors' phis know this block: its own, unless it was split from another.
+    pub phi_name: Block,
+    /// Whether the block is known to run rarely.
+    pub cold: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Successor {
+    pub block: Block,
+    /// How often the edge is taken, relative to the block's others. All are 0 when nothing is known.
+    pub weight: u32,
+}
+
+impl From<Block> for Successor {
+    fn from(block: Block) -> Self {
+        Self { block, weight: 0 }
+    }
+}
+
+/// Stack memory that lasts as long as the function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub size: u64,
+    pub align_log2: u8,
+}
+
+/// Which functions keep a frame pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FramePointer {
+    /// Those that need one.
+    #[default]
+    None,
+    /// Also those that call.
+    NonLeaf,
+    All,
+}
+
+/// What bears on a function's code besides its instructions.
+#[derive(Clone, Debug, Default)]
+pub struct Attributes {
+    pub frame_pointer: FramePointer,
+    /// The function neither unwinds nor asks for an unwind table.
+    pub no_unwind_table: bool,
+    pub no_red_zone: bool,
+    /// The stack may be less aligned on entry than the convention says.
+    pub realign_stack: bool,
+    pub optimize_size: bool,
+    /// As for `-mcpu`.
+    pub cpu: Option<Arc<str>>,
+    /// As for `-mattr`.
+    pub features: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub id: GlobalId,
+    /// The integer as wide as a pointer.
+    pub word: Type,
+    pub signature: Signature,
+    pub attributes: Attributes,
+    pub insts: IdVec<Value, Inst>,
+    pub blocks: IdVec<Block, BlockData>,
+    pub slots: IdVec<SlotId, Slot>,
+    pub calls: Vec<CallSite>,
+    pub assembly: Vec<InlineAsm>,
+    /// Blocks whose addresses the module's data holds.
+    pub exported_blocks: Vec<Block>,
+    pub operand_pool: Vec<Value>,
+    pub phi_blocks: Vec<Block>,
+    pub successor_pool: Vec<Successor>,
+    pub param_pool: Vec<Param>,
+    /// The words of wide constants, the lowest first. Bits above the type's width are zero.
+    pub word_pool: Vec<u64>,
+    pub runtime_symbols: Vec<&'static str>,
+    /// Every type that an instruction has.
+    pub types: TypeMask,
+    /// The names that the source gave, in order of value. Empty unless they were asked for.
+    pub value_names: Vec<(Value, Box<[u8]>)>,
+    /// For each run of instructions, its first value and its source location. Empty without debug information.
+    pub locations: Vec<(Value, u32)>,
+}
+
+impl Function {
+    /// Empties the function and keeps its memory.
+    pub fn reset(&mut self, id: GlobalId, word: Type) {
+        self.id = id;
+        self.word = word;
+        self.signature = Signature::default();
+        self.attributes = Attributes::default();
+        self.insts.clear();
+        self.blocks.clear();
+        self.slots.clear();
+        self.calls.clear();
+        self.assembly.clear();
+        self.exported_blocks.clear();
+        self.operand_pool.clear();
+        self.phi_blocks.clear();
+        self.successor_pool.clear();
+        self.param_pool.clear();
+        self.word_pool.clear();
+        self.runtime_symbols.clear();
+        self.types = TypeMask::EMPTY;
+        self.value_names.clear();
+        self.locations.clear();
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.insts[value].ty
+    }
+
+    #[inline]
+    pub fn op(&self, value: Value) -> Op {
+        self.insts[value].op
+    }
+
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        let inst = &self.insts[value];
+        if inst.op.has_operand_list() {
+            &self.operand_pool[inst.list().range()]
+        } else {
+            &inst.args[..inst.op.info().operands.len()]
+        }
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
+        let inst = &mut self.insts[value];
+        if inst.op.has_operand_list() {
+            &mut self.operand_pool[inst.list().range()]
+        } else {
+            &mut inst.args[..inst.op.info().operands.len()]
+        }
+    }
+
+    /// A phi's inputs, each with the [`BlockData::phi_name`] of the predecessor that supplies it.
+    pub fn phi_inputs(&self, phi: Value) -> impl Iterator<Item = (Block, Value)> {
+        let inst = &self.insts[phi];
+        let blocks = self.phi_blocks[inst.table_index()..].iter().copied();
+        blocks.zip(self.operand_pool[inst.list().range()].iter().copied())
+    }
+
+    /// The value of a `const`.
+    #[inline]
+    pub fn as_const(&self, value: Value) -> Option<i64> {
+        let inst = &self.insts[value];
+        (inst.op == Op::Const).then(|| inst.bits())
+    }
+
+    #[inline]
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.op(value).is(Traits::CONSTANT)
+    }
+
+    /// The instructions of a block, without the constants among them.
+    pub fn block_insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> {
+        let span = self.blocks[block].insts;
+        (span.start..span.end).map(Value).filter(|&value| !self.is_constant(value))
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Value {
+        Value(self.blocks[block].insts.end - 1)
+    }
+
+    #[inline]
+    pub fn successors(&self, block: Block) -> &[Successor] {
+        &self.successor_pool[self.blocks[block].successors.range()]
+    }
+
+    pub fn params(&self, span: Span) -> &[Param] {
+        &self.param_pool[span.range()]
+    }
+
+    #[inline]
+    pub fn resolve(&self, symbol: SymbolId) -> Symbol {
+        let index = symbol.0 & ((1 << SymbolId::KIND_SHIFT) - 1);
+        match symbol.0 >> SymbolId::KIND_SHIFT {
+            0 => Symbol::Global(GlobalId(index)),
+            1 => Symbol::Runtime(self.runtime_symbols[index as usize]),
+            2 => Symbol::Data(index),
+            _ => Symbol::Label(index),
+        }
+    }
+}

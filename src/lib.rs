@@ -1,0 +1,9 @@
+//! Frazil: a fast, retargetable compiler back end, generated from declarative specs.
+
+pub mod emit;
+pub mod error;
+pub mod index;
+pub mod ir;
+pub mod options;
+pub mod pipeline;
+pub mod target;

@@ -1,0 +1,107 @@
+//! What a compilation is asked to do.
+
+use crate::ir::{FramePointer, Global, GlobalKind, Linkage, Module, TlsModel, Visibility};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    /// The fastest compile.
+    Om1,
+    #[default]
+    O2,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RelocationModel {
+    Static,
+    #[default]
+    Pic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Output {
+    #[default]
+    Object,
+    Assembly,
+    /// Code for this process, which may lie at any distance from the symbols that it imports.
+    Memory,
+}
+
+/// A step of the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Read,
+    Legalize,
+    Analyze,
+    Address,
+    Select,
+    Liveness,
+    Regalloc,
+    Emit,
+}
+
+impl Pass {
+    /// Every pass in order, with its name.
+    pub const ALL: [(Self, &str); 8] = [
+        (Self::Read, "read"),
+        (Self::Legalize, "legalize"),
+        (Self::Analyze, "analyze"),
+        (Self::Address, "address"),
+        (Self::Select, "select"),
+        (Self::Liveness, "liveness"),
+        (Self::Regalloc, "regalloc"),
+        (Self::Emit, "emit"),
+    ];
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub level: Level,
+    pub output: Output,
+    pub relocation_model: RelocationModel,
+    /// The CPU of functions that name none.
+    pub cpu: Option<String>,
+    /// Features to add or remove in every function, such as `+popcnt,-bmi`.
+    pub features: Option<String>,
+    /// Overrides what each function asks for.
+    pub frame_pointer: Option<FramePointer>,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    /// Runs the IR verifier and the allocator's checker on every function.
+    pub verify: bool,
+    pub time_passes: bool,
+    pub print_after: Vec<Pass>,
+}
+
+impl Options {
+    pub fn is_pic(&self) -> bool {
+        self.relocation_model == RelocationModel::Pic
+    }
+
+    /// Whether code may address `global` directly, and not through the global offset table.
+    #[inline]
+    pub fn is_direct(&self, global: &Global) -> bool {
+        if !global.is_defined() && (self.output == Output::Memory || self.is_pic() && global.linkage == Linkage::Weak) {
+            return false;
+        }
+        !matches!(global.kind, GlobalKind::Indirect { .. }) && Self::binds_locally(global)
+    }
+
+    fn binds_locally(global: &Global) -> bool {
+        global.dso_local
+            || global.visibility != Visibility::Default
+            || matches!(global.linkage, Linkage::Internal | Linkage::Private)
+    }
+
+    /// How code reaches a thread-local.
+    pub fn tls_model(&self, module: &Module, global: &Global) -> TlsModel {
+        if self.output == Output::Memory {
+            return TlsModel::GeneralDynamic;
+        }
+        let model = match (module.is_executable || !self.is_pic(), Self::binds_locally(global)) {
+            (true, true) => TlsModel::LocalExec,
+            (true, false) => TlsModel::InitialExec,
+            (false, _) => TlsModel::GeneralDynamic,
+        };
+        global.thread_local.map_or(model, |asked| asked.max(model))
+    }
+}
