@@ -8,6 +8,8 @@ pub struct ObjectFormat {
     pub elf_flags: u32,
     /// Whether relocations carry their addends (RELA), or leave them in the field (REL).
     pub explicit_addends: bool,
+    /// Whether static code still goes through the global offset table for symbols that are not `dso_local`.
+    pub static_uses_got: bool,
     /// The type of the `.eh_frame` section.
     pub unwind_section_type: u32,
     /// Fills the gaps between functions.
