@@ -1,0 +1,75 @@
+//! Sorts Frazil's refusals into those of input that it does not yet cover, and the rest.
+
+use std::path::Path;
+
+use crate::Result;
+use crate::process::Run;
+use crate::toolchain::{ORACLE_LLVM, llvm};
+
+/// Input outside Frazil's scope: the words that name it in a message, and how to find it in a line of IR.
+type Construct = (&'static [&'static str], fn(&str) -> bool);
+
+const POSTPONED: [Construct; 4] = [
+    (&["vector", " x i", " x float>", " x double>", " x ptr>"], has_vector),
+    (&["exception", "invoke", "landingpad", "resume", "personality"], |line| line.contains(" personality ")),
+    (&["assembly", "asm", "callbr"], has_assembly),
+    (&["half", "bfloat", "fp128"], |line| words(line).any(|word| matches!(word, "half" | "bfloat" | "fp128"))),
+];
+
+/// Whether `message` names a postponed construct that `input` does hold.
+pub fn is_postponed(message: &str, input: &Path) -> Result<bool> {
+    let mut named = POSTPONED.iter().filter(|(names, _)| names.iter().any(|name| message.contains(name))).peekable();
+    if named.peek().is_none() {
+        return Ok(false);
+    }
+    let text = llvm("opt", ORACLE_LLVM).arg("-S").arg(input).require()?.stdout;
+    Ok(named.any(|(_, is_in)| text.lines().any(is_in)))
+}
+
+/// The first line of `stderr` without the file, the place and the function, so that like refusals are equal.
+pub fn cause(stderr: &str, input: &Path) -> String {
+    let line = stderr.lines().next().unwrap_or_default();
+    let line = line.rsplit(&*input.to_string_lossy()).next().unwrap_or_default();
+    let line = line.trim_start_matches(|letter: char| letter.is_ascii_digit() || ": ".contains(letter));
+    let mut after_function = false;
+    let words = line.split(' ').map(|word| {
+        let is_name = std::mem::replace(&mut after_function, word == "function") && word.starts_with(['`', '\'']);
+        if is_name || word.trim_start_matches(['`', '\'']).starts_with(['@', '%']) { "_" } else { word }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split([' ', ',', '(', ')', '>', ']'])
+}
+
+/// Any vector but the `<2 x float>` of the calling convention.
+fn has_vector(line: &str) -> bool {
+    let mut types = line.split('<').skip(1).filter(|rest| !rest.starts_with("2 x float>"));
+    types.any(|rest| rest.split_once(" x ").is_some_and(|(length, _)| length.parse::<u32>().is_ok()))
+}
+
+/// Inline assembly that is not empty, or that jumps.
+fn has_assembly(line: &str) -> bool {
+    let template = line.split_once(" asm ").and_then(|(_, rest)| rest.split('"').nth(1));
+    template.is_some_and(|text| !text.trim().is_empty() || line.contains("callbr "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn covered_input_is_not_postponed() {
+        assert!(has_vector("%a = add <4 x i32> %b, %c"));
+        assert!(!has_vector("%a = load <2 x float>, ptr %p ; <{ [2 x i8] }>"));
+        assert!(has_assembly(r#"call void asm sideeffect "nop", ""()"#));
+        assert!(!has_assembly(r#"call void asm sideeffect "", "~{memory}"()"#));
+    }
+
+    #[test]
+    fn causes_leave_out_the_place() {
+        let message = "frazil: error: /a/b.bc:3:4: in function `f`: no rule for %7\nmore";
+        assert_eq!(cause(message, Path::new("/a/b.bc")), "in function _ no rule for _");
+    }
+}

@@ -1,0 +1,122 @@
+//! For each target, the commands that make IR for it, compile, link and run.
+
+use std::path::Path;
+use std::process::Command;
+
+/// The LLVM whose `llc` says what a program must do.
+pub const ORACLE_LLVM: u32 = 22;
+/// The LLVM that timings are compared with.
+pub const PEER_LLVM: u32 = 19;
+
+/// One of LLVM's programs.
+pub fn llvm(tool: &str, version: u32) -> Command {
+    Command::new(format!("{tool}-{version}"))
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Target {
+    pub name: &'static str,
+    pub triple: &'static str,
+    /// What the names of the GNU tools start with.
+    gnu_prefix: &'static str,
+    /// Picks the processor, for clang and gcc.
+    c_flags: &'static [&'static str],
+    /// Picks the same processor for IR that names none.
+    pub llc_flags: &'static [&'static str],
+    link_flags: &'static [&'static str],
+    /// The emulator and its arguments; empty if programs run natively.
+    emulator: &'static [&'static str],
+    /// The widest integer of C, in bits.
+    pub widest_integer: u32,
+    /// The IR's floating-point types.
+    pub float_types: &'static [&'static str],
+}
+
+pub const X86_64: Target = Target {
+    name: "x86_64",
+    triple: "x86_64-linux-gnu",
+    gnu_prefix: "x86_64-linux-gnu",
+    c_flags: &[],
+    llc_flags: &[],
+    link_flags: &[],
+    emulator: &[],
+    widest_integer: 128,
+    float_types: &["float", "double", "x86_fp80"],
+};
+
+pub const I686: Target = Target {
+    name: "i686",
+    triple: "i686-linux-gnu",
+    gnu_prefix: "i686-linux-gnu",
+    c_flags: &["-march=pentium4", "-mfpmath=sse"],
+    llc_flags: &["-mcpu=pentium4"],
+    link_flags: &[
+        "-Wl,--dynamic-linker=/usr/i686-linux-gnu/lib/ld-linux.so.2",
+        "-Wl,--disable-new-dtags,-rpath,/usr/i686-linux-gnu/lib",
+    ],
+    emulator: &[],
+    widest_integer: 64,
+    float_types: &["float", "double", "x86_fp80"],
+};
+
+pub const ARMV7A: Target = Target {
+    name: "armv7a",
+    triple: "armv7a-linux-gnueabihf",
+    gnu_prefix: "arm-linux-gnueabihf",
+    c_flags: &[],
+    llc_flags: &[],
+    link_flags: &[],
+    emulator: &["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"],
+    widest_integer: 64,
+    float_types: &["float", "double"],
+};
+
+pub const TARGETS: [&Target; 3] = [&X86_64, &I686, &ARMV7A];
+
+impl Target {
+    /// A clang that writes bitcode without vectors. The flags that turn them off must follow the level.
+    pub fn clang(&self, version: u32, flags: &[impl AsRef<std::ffi::OsStr>]) -> Command {
+        let mut command = self.native_clang(version);
+        command.args(flags).args(["-fno-vectorize", "-fno-slp-vectorize", "-emit-llvm"]);
+        command
+    }
+
+    /// A clang that writes an object.
+    pub fn native_clang(&self, version: u32) -> Command {
+        let mut command = llvm("clang", version);
+        command.arg(format!("--target={}", self.triple)).args(self.c_flags).args(["-w", "-c"]);
+        command
+    }
+
+    /// One of the GNU programs.
+    pub fn gnu(&self, tool: &str) -> Command {
+        Command::new(format!("{}-{tool}", self.gnu_prefix))
+    }
+
+    /// A gcc that writes an optimised object.
+    pub fn gcc(&self) -> Command {
+        let mut command = self.gnu("gcc");
+        command.args(self.c_flags).args(["-O2", "-w", "-Wno-psabi", "-c"]);
+        command
+    }
+
+    /// Links `output`. The caller adds libraries and options.
+    pub fn link(&self, objects: &[impl AsRef<Path>], output: &Path) -> Command {
+        let mut command = self.gnu("gcc");
+        command.args(objects.iter().map(AsRef::as_ref)).arg("-o").arg(output);
+        command.args(self.link_flags).args(["-fno-use-linker-plugin", "-lm"]);
+        command
+    }
+
+    pub fn is_emulated(&self) -> bool {
+        !self.emulator.is_empty()
+    }
+
+    /// Runs `executable` in its own directory.
+    pub fn execute(&self, executable: &Path) -> Command {
+        let mut words = self.emulator.iter().map(Path::new).chain([executable]);
+        let mut command = Command::new(words.next().expect("there is the executable"));
+        command.args(words).current_dir(executable.parent().expect("a file is in a directory"));
+        command
+    }
+}
