@@ -4,6 +4,7 @@ pub mod emit;
 pub mod error;
 pub mod index;
 pub mod ir;
+pub mod llvm;
 pub mod layout;
 pub mod options;
 pub mod pipeline;
