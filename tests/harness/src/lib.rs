@@ -3,6 +3,7 @@
 //! The crate sees Frazil only through its command line, so it can test any binary that takes `llc`'s options.
 
 pub mod arguments;
+pub mod benchmark;
 pub mod cache;
 pub mod campaign;
 pub mod frazil;

@@ -30,6 +30,8 @@ pub struct Target {
     pub widest_integer: u32,
     /// The IR's floating-point types.
     pub float_types: &'static [&'static str],
+    /// Whether TPDE compiles for it.
+    pub has_tpde: bool,
 }
 
 pub const X86_64: Target = Target {
@@ -42,6 +44,7 @@ pub const X86_64: Target = Target {
     emulator: &[],
     widest_integer: 128,
     float_types: &["float", "double", "x86_fp80"],
+    has_tpde: true,
 };
 
 pub const I686: Target = Target {
@@ -57,6 +60,7 @@ pub const I686: Target = Target {
     emulator: &[],
     widest_integer: 64,
     float_types: &["float", "double", "x86_fp80"],
+    has_tpde: false,
 };
 
 pub const ARMV7A: Target = Target {
@@ -69,6 +73,7 @@ pub const ARMV7A: Target = Target {
     emulator: &["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"],
     widest_integer: 64,
     float_types: &["float", "double"],
+    has_tpde: false,
 };
 
 pub const TARGETS: [&Target; 3] = [&X86_64, &I686, &ARMV7A];

@@ -24,7 +24,12 @@ pub fn compile(frazil: &mut Command, input: &Path, output: &Path) -> Finding {
         Some(0) => None,
         Some(1) if !finished.stderr.contains("panicked at") => {
             let cause = refusal::cause(&finished.stderr, input);
-            Some((if refusal::is_postponed(&cause, input)? { Fault::Postponed } else { Fault::Refused }, cause))
+            let fault = match cause.split_once(": ") {
+                Some(("internal error", _)) => Fault::Crashed,
+                Some(("not supported", construct)) if refusal::is_postponed(construct, input)? => Fault::Postponed,
+                _ => Fault::Refused,
+            };
+            Some((fault, cause))
         }
         _ => Some((Fault::Crashed, without_thread_name(&finished.describe()))),
     })

@@ -30,12 +30,11 @@ pub fn is_postponed(message: &str, input: &Path) -> Result<bool> {
 pub fn cause(stderr: &str, input: &Path) -> String {
     let line = stderr.lines().next().unwrap_or_default();
     let line = line.rsplit(&*input.to_string_lossy()).next().unwrap_or_default();
-    let line = line.trim_start_matches(|letter: char| letter.is_ascii_digit() || ": ".contains(letter));
-    let mut after_function = false;
-    let words = line.split(' ').map(|word| {
-        let is_name = std::mem::replace(&mut after_function, word == "function") && word.starts_with(['`', '\'']);
-        if is_name || word.trim_start_matches(['`', '\'']).starts_with(['@', '%']) { "_" } else { word }
+    let parts = line.split(": ").skip_while(|part| {
+        part.starts_with("at byte ") || part.starts_with("in ") || !part.contains(char::is_alphabetic)
     });
+    let line = parts.collect::<Vec<_>>().join(": ");
+    let words = line.split(' ').map(|word| if word.starts_with(['@', '%']) { "_" } else { word });
     words.collect::<Vec<_>>().join(" ")
 }
 
@@ -70,6 +69,6 @@ mod tests {
     #[test]
     fn causes_leave_out_the_place() {
         let message = "frazil: error: /a/b.bc:3:4: in function `f`: no rule for %7\nmore";
-        assert_eq!(cause(message, Path::new("/a/b.bc")), "in function _ no rule for _");
+        assert_eq!(cause(message, Path::new("/a/b.bc")), "no rule for _");
     }
 }

@@ -10,7 +10,7 @@ const EXAMPLES: usize = 3;
 pub enum Fault {
     /// The output does not assemble, does not link, or behaves otherwise than `llc`'s.
     Wrong,
-    /// Frazil panicked, died or hung.
+    /// Frazil panicked, died, hung or reported an internal error.
     Crashed,
     /// Frazil refused input that it should take.
     Refused,

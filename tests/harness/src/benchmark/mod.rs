@@ -1,0 +1,181 @@
+//! The benchmark: compiles real libraries with Frazil and its peers, runs a workload on each build, prints a table.
+//!
+//! A build counts only if its workload prints what that of `llc -O2` prints.
+
+mod growth;
+mod library;
+mod measure;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub use self::growth::SHAPES;
+pub use self::library::{LIBRARIES, Library};
+use self::measure::Cost;
+use crate::frazil::Frazil;
+use crate::process::Run;
+use crate::toolchain::{PEER_LLVM, Target, llvm};
+use crate::{Result, cache};
+
+pub struct Benchmark<'a> {
+    pub target: &'a Target,
+    /// Without it, only the peers are measured.
+    pub frazil: Option<&'a Frazil>,
+    pub levels: Vec<String>,
+    /// More options for Frazil.
+    pub flags: Vec<String>,
+    /// The least figure of this many runs counts.
+    pub runs: usize,
+    /// Takes the peers' objects and compile costs from the cache, and runs only the peers that Frazil's levels
+    /// are held against.
+    pub quick: bool,
+    pub run_workloads: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Compiler<'a> {
+    Llc(&'a str),
+    Tpde,
+    Frazil(&'a str),
+}
+
+impl Compiler<'_> {
+    /// Also the name of its object and of its executable.
+    fn name(self) -> String {
+        match self {
+            Self::Llc(level) => format!("llc-{level}"),
+            Self::Tpde => "tpde-llc".to_owned(),
+            Self::Frazil(level) => format!("frazil-{level}"),
+        }
+    }
+
+    fn is_peer(self) -> bool {
+        !matches!(self, Self::Frazil(_))
+    }
+}
+
+/// One library as one compiler made it.
+struct Build<'a> {
+    compiler: Compiler<'a>,
+    object: PathBuf,
+    cost: Cost,
+    code_kilobytes: f64,
+    run_cost: Option<f64>,
+}
+
+impl Benchmark<'_> {
+    /// Prints the table, and returns whether all of Frazil's builds were right.
+    pub fn compare(&self, libraries: &[&Library]) -> Result<bool> {
+        let files = cache::directory(&format!("benchmark/{}", self.target.name))?;
+        println!("{}: LLVM {PEER_LLVM}, one thread, least CPU time of up to {} runs", self.target.name, self.runs);
+        println!("Objects and executables are in {}.", files.display());
+        if self.quick {
+            println!("Quick mode: the peers' compile times and memory are cached, not measured side by side.");
+        }
+        table::print_header(if self.target.is_emulated() { "M insts" } else { "ms" });
+
+        let (compilers, mut all_builds, mut all_right) = (self.compilers(), Vec::new(), true);
+        for library in libraries {
+            let module = library.module(self.target)?;
+            let mut builds = Vec::new();
+            let mut failures = Vec::new();
+            for &compiler in &compilers {
+                match self.build(compiler, &module)? {
+                    Ok(build) => builds.push(build),
+                    Err(failure) => failures.push((compiler, failure)),
+                }
+            }
+            if self.run_workloads {
+                failures.extend(self.run(library, &mut builds)?);
+            }
+            for (compiler, failure) in failures {
+                println!("{:<8}{:<11} FAILED: {failure}", library.name, compiler.name());
+                builds.retain(|build| build.compiler != compiler);
+                all_right &= compiler == Compiler::Tpde;
+            }
+            table::print_library(library.name, &builds);
+            all_builds.push(builds);
+        }
+        table::print_means(&compilers, &all_builds);
+        Ok(all_right)
+    }
+
+    /// The compilers to measure; the first gives the right results.
+    fn compilers(&self) -> Vec<Compiler<'_>> {
+        let mut compilers = vec![Compiler::Llc("O2"), Compiler::Llc("O0")];
+        if self.target.has_tpde && Command::new("tpde-llc").arg("--help").run().is_ok() {
+            compilers.push(Compiler::Tpde);
+        }
+        compilers.extend(self.levels.iter().filter(|_| self.frazil.is_some()).map(|level| Compiler::Frazil(level)));
+        compilers
+    }
+
+    fn command(&self, compiler: Compiler, input: &Path, object: &Path) -> Command {
+        let mut command = match compiler {
+            Compiler::Llc(_) => llvm("llc", PEER_LLVM),
+            Compiler::Tpde => Command::new("tpde-llc"),
+            Compiler::Frazil(level) => self.frazil.expect("listed only if there is one").command(level, 1),
+        };
+        match compiler {
+            Compiler::Llc(level) => command.arg(format!("-{level}")).args(["-filetype=obj", "-relocation-model=pic"]),
+            Compiler::Tpde => &mut command,
+            Compiler::Frazil(_) => command.args(&self.flags),
+        };
+        command.arg(input).arg("-o").arg(object);
+        command
+    }
+
+    fn build<'a>(&self, compiler: Compiler<'a>, module: &Path) -> Result<std::result::Result<Build<'a>, String>> {
+        let object = module.with_file_name(compiler.name()).with_extension("o");
+        let record = object.with_extension("cost");
+        let cost = match Cost::load(&record).filter(|_| self.quick && compiler.is_peer()) {
+            Some(cached) => cached,
+            None => match Cost::of(&mut self.command(compiler, module, &object), self.runs)? {
+                Ok(cost) => cost,
+                Err(failure) => return Ok(Err(failure)),
+            },
+        };
+        cost.save(record)?;
+        Ok(Ok(Build { compiler, code_kilobytes: measure::code_kilobytes(&object)?, object, cost, run_cost: None }))
+    }
+
+    /// Fills in the cost of the workload, and returns the builds that fail it. The builds take turns, so that a
+    /// change in the machine's load meets them all.
+    fn run<'a>(&self, library: &Library, builds: &mut [Build<'a>]) -> Result<Vec<(Compiler<'a>, String)>> {
+        let workload = library.workload(self.target)?;
+        let mut failures = Vec::new();
+        let mut running = Vec::new();
+        for build in builds {
+            let objects = [&workload, &build.object];
+            match self.target.link(&objects, &build.object.with_extension("")).run()?.checked() {
+                Ok(_) => running.extend(self.is_run(build.compiler).then_some(build)),
+                Err(failure) => failures.push((build.compiler, format!("link: {failure}"))),
+            }
+        }
+        let mut expected = None;
+        for _ in 0..if self.target.is_emulated() { 1 } else { self.runs } {
+            for build in &mut running {
+                if failures.iter().any(|(failed, _)| *failed == build.compiler) {
+                    continue;
+                }
+                match measure::run_workload(self.target, &build.object.with_extension(""))? {
+                    Ok((output, cost)) if output == *expected.get_or_insert_with(|| output.clone()) => {
+                        build.run_cost = Some(build.run_cost.map_or(cost, |least| least.min(cost)));
+                    }
+                    Ok(_) => failures.push((build.compiler, "wrong checksums".to_owned())),
+                    Err(failure) => failures.push((build.compiler, format!("run: {failure}"))),
+                }
+            }
+        }
+        Ok(failures)
+    }
+
+    fn is_run(&self, compiler: Compiler) -> bool {
+        match compiler {
+            Compiler::Tpde => !self.quick,
+            Compiler::Llc("O0") => !self.quick || self.levels.iter().any(|level| level == "Om1"),
+            _ => true,
+        }
+    }
+}
