@@ -5,10 +5,14 @@ mod call;
 mod function;
 mod module;
 mod op;
+mod print;
 mod types;
+mod verify;
 
 pub use call::*;
 pub use function::*;
 pub use module::*;
 pub use op::*;
+pub use print::Printer;
 pub use types::*;
+pub use verify::verify;
