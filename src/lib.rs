@@ -6,6 +6,7 @@ pub mod index;
 pub mod ir;
 pub mod llvm;
 pub mod layout;
+pub mod legalize;
 pub mod options;
 pub mod pipeline;
 pub mod target;
