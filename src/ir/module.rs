@@ -16,6 +16,8 @@ define_id!(
 #[derive(Debug, Default)]
 pub struct Module {
     pub source_name: Box<[u8]>,
+    /// The size of a pointer, if the module was laid out by a data layout. The target must agree.
+    pub word_bytes: Option<u8>,
     pub globals: IdVec<GlobalId, Global>,
     pub comdats: IdVec<ComdatId, Comdat>,
     pub constructors: Vec<Structor>,

@@ -1,0 +1,140 @@
+//! The command line: `frazil in.bc -o out.o` and `frazil run prog.bc`.
+//!
+//! The whole output is made in memory before its file is touched. Every failure ends in one message and status 1.
+
+mod arguments;
+mod files;
+mod timing;
+mod triple;
+
+use std::ffi::{CString, OsString};
+use std::io::{self, Write};
+use std::mem::ManuallyDrop;
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use self::arguments::{Action, Request};
+use self::files::{Input, STANDARD_STREAM};
+use self::timing::Stopwatch;
+use crate::compile::{self, Driver};
+use crate::elf::Object;
+use crate::error::{Error, Result};
+use crate::ir::GlobalKind;
+use crate::jit::{self, Host, Image};
+use crate::layout::names::definition;
+use crate::llvm::{self, ReadOptions};
+use crate::options::Output;
+use crate::pipeline::Session;
+use crate::target::Machine;
+
+/// Unless it is told otherwise, Frazil starts a thread for each this many bytes of input. Less compiles in about
+/// the time that a thread takes to start.
+const BYTES_PER_THREAD: usize = 32 << 10;
+
+/// Does what this process's arguments ask for, with `machines` as the targets to choose from.
+pub fn main(machines: &[&'static Machine]) -> ExitCode {
+    let request = match arguments::parse(std::env::args_os().skip(1)) {
+        Ok(request) => request,
+        Err(message) => {
+            let failed = message.print().is_err() || message.use_stderr();
+            return ExitCode::from(u8::from(failed));
+        }
+    };
+    let Err(error) = execute(machines, &request) else { return ExitCode::SUCCESS };
+    report(&format!("frazil: error: {}\n", error.in_file(display_name(&request.input, "<stdin>"))));
+    ExitCode::FAILURE
+}
+
+fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
+    let mut stopwatch = Stopwatch::start();
+    let options = &request.options;
+    let input = Input::open(&request.input).map_err(|error| Error::system(format_args!("cannot read it: {error}")))?;
+    let triple = if request.triple.is_some() { request.triple.clone() } else { llvm::triple(&input)? };
+    let machine = triple::machine(machines, triple.as_deref().filter(|triple| !triple.is_empty()))?;
+    let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names: false };
+    // The process is about to end, which frees the module faster than dropping it would.
+    let (module, bodies) = &mut *ManuallyDrop::new(llvm::read(&input, &read_options)?);
+    let needed = machine.object.word_bytes;
+    if let Some(stated) = module.word_bytes.filter(|&stated| stated != needed) {
+        let cause = format_args!("the data layout has pointers of {stated} bytes, but {} has {needed}", machine.name);
+        return Err(Error::invalid(cause));
+    }
+    compile::apply_relocation_model(module, machine, options);
+    stopwatch.lap("read module");
+
+    let session = Session { machine, module, options };
+    let threads = request.threads.unwrap_or_else(|| default_threads(input.len()));
+    let driver =
+        &mut Driver { session, bodies: &**bodies, threads, dumps: &mut io::stderr(), times: Default::default() };
+    match &request.action {
+        Action::Write(path) => write(driver, path, stopwatch),
+        Action::Run(arguments) => {
+            if triple::machine(machines, None).ok().is_none_or(|host| !std::ptr::eq(host, machine)) {
+                return Err(Error::unsupported(format_args!("running {} code on this computer", machine.name)));
+            }
+            run(driver, [request.input.clone().into()].into_iter().chain(arguments.iter().cloned()), stopwatch)
+        }
+    }
+}
+
+fn write(driver: &mut Driver<'_, '_>, path: &Path, mut stopwatch: Stopwatch) -> Result<()> {
+    let written = if driver.session.options.output == Output::Assembly {
+        let text = driver.assembly()?;
+        stopwatch.lap("compile");
+        files::write(path, |out| out.write_all(&text))
+    } else {
+        let unit = driver.unit()?;
+        stopwatch.lap("compile");
+        let object = Object::new(unit)?;
+        stopwatch.lap("make object");
+        files::write(path, |out| object.write(out))
+    };
+    let failure =
+        |error| Error::system(format_args!("cannot write it: {error}")).in_file(display_name(path, "<stdout>"));
+    written.map_err(failure)?;
+    stopwatch.lap("write");
+    report_times(driver, &stopwatch);
+    Ok(())
+}
+
+fn run(driver: &mut Driver<'_, '_>, arguments: impl Iterator<Item = OsString>, mut stopwatch: Stopwatch) -> Result<()> {
+    let unit = driver.unit()?;
+    stopwatch.lap("compile");
+    let module = driver.session.module;
+    let main = unit.plan.symbol(b"main");
+    let main = main.filter(|&id| matches!(module.globals[definition(module, id)].kind, GlobalKind::Function));
+    let no_main = || Error::invalid("the module defines no function `main`");
+    let main = main.ok_or_else(no_main)?;
+    let mut host = Host::default();
+    let image = Image::link(&unit, &mut |name| host.find(name))?;
+    let main = image.address(main).ok_or_else(no_main)?;
+    drop(unit);
+    stopwatch.lap("link");
+    report_times(driver, &stopwatch);
+    let arguments = arguments.map(|word| CString::new(word.into_vec()).expect("arguments were C strings")).collect();
+    // SAFETY: the user asked for this program to be run, and `main` is its function.
+    match unsafe { jit::run_main(image, main, arguments) }? {}
+}
+
+fn default_threads(input_bytes: usize) -> usize {
+    match input_bytes / BYTES_PER_THREAD {
+        0 | 1 => 1,
+        useful => std::thread::available_parallelism().map_or(1, |cores| useful.min(cores.get())),
+    }
+}
+
+fn report_times(driver: &Driver<'_, '_>, stopwatch: &Stopwatch) {
+    if driver.session.options.time_passes {
+        report(&stopwatch.report(driver.times));
+    }
+}
+
+/// Writes to standard error. If that fails, there is nowhere left to say so.
+fn report(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn display_name(path: &Path, stream: &str) -> String {
+    if path == Path::new(STANDARD_STREAM) { stream.into() } else { path.display().to_string() }
+}

@@ -1,0 +1,289 @@
+//! Fills the sections of a [`Plan`] with bytes.
+//!
+//! Compiled functions go in, in module order, and a [`Unit`] comes out. Variables are filled last, when the place of
+//! every block is known. Then each relative field whose target lies in its own section for good is settled.
+
+use object::elf;
+use rustc_hash::FxHashMap;
+
+use super::check::{data_relocation, max_size};
+use super::names::has_local_alias;
+use super::unwind::UnwindTable;
+use super::{Contents, Extent, Fixup, Local, LocalId, Location, Plan, Section, SectionId, SharedData, Target, Unit};
+use crate::emit::{Code, LocalData};
+use crate::error::{Error, Result};
+use crate::index::IdVec;
+use crate::ir::{Block, GlobalId, GlobalKind, Place, Reference, Symbol, Variable};
+use crate::target::{RelocationBase, RelocationOrigin};
+
+pub struct Builder<'a> {
+    unit: Unit<'a>,
+    unwind: UnwindTable,
+    shared: SharedData<LocalId>,
+    runtime: FxHashMap<&'static str, Target>,
+    blocks: FxHashMap<(GlobalId, Block), Target>,
+    /// The constants and jump tables of the function being added.
+    data: Vec<LocalId>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(plan: Plan<'a>) -> Self {
+        let mut globals = IdVec::default();
+        globals.reset(plan.session.module.globals.len(), None);
+        let unwind = UnwindTable::new(&plan.session.machine.object);
+        let (contents, locals) = Default::default();
+        let unit = Unit { plan, contents, globals, locals, imports: Vec::new(), unwind: None };
+        let (shared, runtime, blocks, data) = Default::default();
+        Self { unit, unwind, shared, runtime, blocks, data }
+    }
+
+    pub fn add_function(&mut self, id: GlobalId, code: &Code) -> Result<()> {
+        self.place_function(id, code).map_err(|error| self.unit.plan.blame(error, id))
+    }
+
+    /// Adds everything but the functions, all of which are in by now.
+    pub fn finish(mut self) -> Result<Unit<'a>> {
+        for (id, variable) in self.unit.plan.variables() {
+            self.place_variable(id, variable).map_err(|error| self.unit.plan.blame(error, id))?;
+        }
+        self.place_aliases();
+        for (id, variable) in self.unit.plan.variables() {
+            self.fill_variable(id, variable).map_err(|error| self.unit.plan.blame(error, id))?;
+        }
+        self.fill_structors()?;
+        self.fill_unwind_table()?;
+        self.unit.contents.resize_with(self.unit.plan.sections.len(), Contents::default);
+        self.unit.contents.ids().try_for_each(|section| self.settle(section))?;
+        Ok(self.unit)
+    }
+
+    fn reserve(&mut self, section: SectionId, size: u64, align_log2: u8) -> Result<Location> {
+        let Unit { plan, contents, .. } = &mut self.unit;
+        contents.resize_with(plan.sections.len(), Contents::default);
+        let limit = max_size(&plan.session.machine.object);
+        if contents[section].size.saturating_add(size) > limit {
+            return Err(Error::unsupported("a section that fills half of the address space"));
+        }
+        Ok(Location { section, offset: contents[section].reserve(size, plan.align_log2(section, align_log2)) })
+    }
+
+    fn append(&mut self, section: SectionId, bytes: &[u8], align_log2: u8) -> Result<Location> {
+        let start = self.reserve(section, bytes.len() as u64, align_log2)?;
+        self.unit.contents[section].write(start.offset, bytes);
+        Ok(start)
+    }
+
+    fn place_function(&mut self, id: GlobalId, code: &Code) -> Result<()> {
+        let session = self.unit.plan.session;
+        let section = self.unit.plan.home(id).expect("every function has a section");
+        let size = code.bytes.len() as u64;
+        let gap = self.reserve(section, 0, 0)?.offset;
+        let start = self.append(section, &code.bytes, code.align_log2.max(session.module.globals[id].align_log2))?;
+        self.fill_gap(section, gap, start.offset);
+        self.unit.globals[id] = Some(Extent { start, size });
+
+        self.data.clear();
+        for (index, data) in code.data.iter().enumerate() {
+            let local = self.place_data(id, index as u32, data)?;
+            self.data.push(local);
+        }
+        for (index, data) in code.data.iter().enumerate() {
+            let start = self.unit.locals[self.data[index]].location;
+            for &Reference { offset, size, target, minus, addend } in &data.references {
+                let target = self.target(id, code, target);
+                let minus = minus.map(|minus| self.target(id, code, minus));
+                self.refer(id, start, Reference { offset, size, target, minus, addend })?;
+            }
+        }
+        for relocation in &code.relocations {
+            let target = self.target(id, code, relocation.symbol);
+            let offset = start.offset + u64::from(relocation.offset);
+            let fixup = Fixup { offset, kind: relocation.kind, target, addend: relocation.addend, owner: id };
+            self.unit.contents[section].fixups.push(fixup);
+        }
+        for &(block, label) in &code.exported_blocks {
+            let target = self.target(id, code, Symbol::Label(label));
+            self.blocks.insert((id, block), target);
+        }
+        if let Some(rows) = &code.unwind {
+            self.unwind.add(id, code.bytes.len(), rows);
+        }
+        Ok(())
+    }
+
+    /// Fills the padding before a function, unless it is so long that it is not stored.
+    fn fill_gap(&mut self, section: SectionId, start: u64, end: u64) {
+        let fill = self.unit.plan.session.machine.object.code_fill;
+        let Some(run) = self.unit.contents[section].runs.last_mut().filter(|run| run.offset <= start) else { return };
+        let gap = &mut run.bytes[(start - run.offset) as usize..(end - run.offset) as usize];
+        gap.iter_mut().rev().zip(fill.iter().rev().cycle()).for_each(|(byte, fill)| *byte = *fill);
+    }
+
+    fn place_data(&mut self, function: GlobalId, index: u32, data: &LocalData) -> Result<LocalId> {
+        if let Some(earlier) = self.shared.share(data, self.unit.locals.next_id()) {
+            return Ok(earlier);
+        }
+        let section = self.unit.plan.data_section(function, data);
+        let location = self.append(section, &data.bytes, data.align_log2)?;
+        Ok(self.unit.locals.add(Local { location, function, symbol: Symbol::Data(index) }))
+    }
+
+    /// What `symbol` means in the function being added.
+    fn target(&mut self, function: GlobalId, code: &Code, symbol: Symbol) -> Target {
+        let unit = &mut self.unit;
+        match symbol {
+            Symbol::Global(id) if has_local_alias(unit.plan.session.module, id) => Target::Definition(id),
+            Symbol::Global(id) => Target::Global(id),
+            Symbol::Data(index) => Target::Local(self.data[index as usize]),
+            Symbol::Label(label) => {
+                let mut location = unit.globals[function].expect("the function is placed first").start;
+                location.offset += u64::from(code.labels[label as usize]);
+                Target::Local(unit.locals.add(Local { location, function, symbol }))
+            }
+            Symbol::Runtime(name) => *self.runtime.entry(name).or_insert_with(|| {
+                unit.plan.symbol(name.as_bytes()).map(Target::Global).unwrap_or_else(|| {
+                    unit.imports.push(name);
+                    Target::Import(unit.imports.len() as u32 - 1)
+                })
+            }),
+        }
+    }
+
+    /// Leaves a field of the data at `start` to the linker. What it subtracts must lie in the data's own section.
+    fn refer(&mut self, owner: GlobalId, start: Location, field: Reference<Target>) -> Result<()> {
+        let offset = start.offset + field.offset;
+        let (origin, distance) = match field.minus.map(|minus| self.unit.location(minus)) {
+            None => (RelocationOrigin::Zero, 0),
+            Some(Some(minus)) if minus.section == start.section => {
+                (RelocationOrigin::Place, offset.wrapping_sub(minus.offset) as i64)
+            }
+            Some(_) => return Err(Error::internal("a field subtracts an address in another section")),
+        };
+        let kind = data_relocation(&self.unit.plan.session.machine.object, field.size, origin)?;
+        let fixup = Fixup { offset, kind, target: field.target, addend: field.addend.wrapping_add(distance), owner };
+        self.unit.contents[start.section].fixups.push(fixup);
+        Ok(())
+    }
+
+    fn place_variable(&mut self, id: GlobalId, variable: &Variable) -> Result<()> {
+        let Some(section) = self.unit.plan.home(id) else { return Ok(()) };
+        let start = self.reserve(section, variable.size, self.unit.plan.session.module.globals[id].align_log2)?;
+        self.unit.globals[id] = Some(Extent { start, size: variable.size });
+        if self.unit.plan.sections[section].is_zeros() {
+            return Ok(());
+        }
+        // Fields are stored too, in order of offset, so that they can be filled later.
+        let contents = &mut self.unit.contents[section];
+        let mut pieces = variable.pieces.iter().peekable();
+        for field in &variable.references {
+            while let Some(piece) = pieces.next_if(|piece| piece.offset <= field.offset) {
+                contents.write(start.offset + piece.offset, &piece.bytes);
+            }
+            contents.write(start.offset + field.offset, &[0; 8][..field.size.into()]);
+        }
+        pieces.for_each(|piece| contents.write(start.offset + piece.offset, &piece.bytes));
+        Ok(())
+    }
+
+    fn place_aliases(&mut self) {
+        let (globals, extents) = (&self.unit.plan.session.module.globals, &mut self.unit.globals);
+        for id in globals.ids() {
+            if let GlobalKind::Alias { target, offset, size } = globals[id].kind {
+                extents[id] = extents[target].map(|whole| Extent {
+                    start: Location { offset: whole.start.offset.wrapping_add_signed(offset), ..whole.start },
+                    size: if (offset, size) == (0, 0) { whole.size } else { size },
+                });
+            }
+        }
+        for id in globals.ids() {
+            if let GlobalKind::Indirect { resolver } = globals[id].kind {
+                extents[id] = extents[resolver];
+            }
+        }
+    }
+
+    fn fill_variable(&mut self, id: GlobalId, variable: &Variable) -> Result<()> {
+        let Some(Extent { start, .. }) = self.unit.globals[id] else { return Ok(()) };
+        for field in &variable.references {
+            let &Reference { offset, size, addend, .. } = field;
+            let target = self.place(field.target, field.minus.is_some())?;
+            let minus = field.minus.map(|minus| self.place(minus, true)).transpose()?;
+            let is_fixed = field.minus.is_some_and(|minus| self.unit.plan.is_fixed_distance(field.target, minus));
+            match (self.unit.location(target), minus.and_then(|minus| self.unit.location(minus))) {
+                (Some(to), Some(from)) if is_fixed => {
+                    let value = (to.offset.wrapping_sub(from.offset) as i64).wrapping_add(addend);
+                    if size < 8 && !(-1..=1).contains(&(value >> (size * 8 - 1))) {
+                        return Err(Error::unsupported(format_args!(
+                            "a distance of {value} in a field of {size} bytes"
+                        )));
+                    }
+                    let bytes = self.unit.contents[start.section].bytes_at(start.offset + offset);
+                    bytes[..size.into()].copy_from_slice(&value.to_le_bytes()[..size.into()]);
+                }
+                _ => self.refer(id, start, Reference { offset, size, target, minus, addend })?,
+            }
+        }
+        Ok(())
+    }
+
+    /// What `place` means in a variable. Only a `relative` field needs a global's local alias.
+    fn place(&self, place: Place, relative: bool) -> Result<Target> {
+        match place {
+            Place::Global(id) if relative && has_local_alias(self.unit.plan.session.module, id) => {
+                Ok(Target::Definition(id))
+            }
+            Place::Global(id) => Ok(Target::Global(id)),
+            Place::Block(function, block) => {
+                let target = self.blocks.get(&(function, block)).copied();
+                target.ok_or_else(|| Error::invalid("the address of a block that its function does not have"))
+            }
+        }
+    }
+
+    fn fill_structors(&mut self) -> Result<()> {
+        let size = self.unit.plan.session.machine.object.word_bytes;
+        for (section, function) in self.unit.plan.structors.clone() {
+            let start = self.append(section, &[0; 8][..size.into()], size.ilog2() as u8)?;
+            let field = Reference { offset: 0, size, target: Target::Global(function), minus: None, addend: 0 };
+            self.refer(function, start, field)?;
+        }
+        Ok(())
+    }
+
+    fn fill_unwind_table(&mut self) -> Result<()> {
+        let table = self.unwind.encode()?;
+        if table.functions.is_empty() {
+            return Ok(());
+        }
+        let format = &self.unit.plan.session.machine.object;
+        let section = self.unit.plan.section(Section {
+            name: b".eh_frame".into(),
+            kind: elf::SectionType(format.unwind_section_type),
+            flags: elf::SHF_ALLOC,
+            entry_size: 0,
+            comdat: None,
+        });
+        self.append(section, table.bytes(), format.word_bytes.ilog2() as u8)?;
+        let kind = data_relocation(format, UnwindTable::POINTER_SIZE, RelocationOrigin::Place)?;
+        let fixup = |&(offset, owner)| Fixup { offset, kind, target: Target::Definition(owner), addend: 0, owner };
+        self.unit.contents[section].fixups.extend(table.functions.iter().map(fixup));
+        self.unit.unwind = Some(section);
+        Ok(())
+    }
+
+    /// Fills the fields of `section` that need no linker.
+    fn settle(&mut self, section: SectionId) -> Result<()> {
+        let mut fixups = std::mem::take(&mut self.unit.contents[section].fixups);
+        fixups.retain(|fixup| {
+            let is_relative = fixup.kind.origin == RelocationOrigin::Place
+                && matches!(fixup.kind.base, RelocationBase::Symbol | RelocationBase::Callee);
+            let target = self.unit.final_location(fixup.target).filter(|to| is_relative && to.section == section);
+            let Some(target) = target else { return true };
+            let value = (target.offset.wrapping_sub(fixup.offset) as i64).wrapping_add(fixup.addend);
+            // A callee that is out of reach stays the linker's, which can add a stub.
+            super::patch(self.unit.contents[section].bytes_at(fixup.offset), fixup.kind, value).is_err()
+        });
+        self.unit.contents[section].fixups = fixups;
+        Ok(())
+    }
+}
