@@ -87,3 +87,52 @@ fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
     }
     Ok(Some(path))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    fn write_new(path: &Path) -> io::Result<()> {
+        write(path, |out| out.write_all(b"new"))
+    }
+
+    #[test]
+    fn a_failure_leaves_the_earlier_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        fs::write(&path, "old").unwrap();
+        let failure =
+            write(&path, |out| out.write_all(&[0; 2 * BUFFER_BYTES]).and(Err(io::ErrorKind::StorageFull.into())));
+        assert_eq!(failure.unwrap_err().kind(), io::ErrorKind::StorageFull);
+        assert_eq!((fs::read(&path).unwrap(), folder.path().read_dir().unwrap().count()), (b"old".into(), 1));
+    }
+
+    #[test]
+    fn links_are_followed_and_stay_links() {
+        let folder = tempfile::tempdir().unwrap();
+        let [first, second, file, circle] = ["first", "second", "file", "circle"].map(|name| folder.path().join(name));
+        for (target, link) in [("second", &first), ("file", &second), ("circle", &circle)] {
+            symlink(target, link).unwrap();
+        }
+        // The file is absent the first time, and present the second.
+        for _ in 0..2 {
+            write_new(&first).unwrap();
+            assert_eq!(
+                (fs::read(&file).unwrap(), first.is_symlink(), second.is_symlink()),
+                (b"new".into(), true, true)
+            );
+            fs::write(&file, "old").unwrap();
+        }
+        assert!(write_new(&circle).is_err() && write_new(folder.path()).is_err());
+    }
+
+    #[test]
+    fn an_open_descriptor_is_written_in_place() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        write_new(Path::new(&format!("/dev/fd/{}", file.as_file().as_raw_fd()))).unwrap();
+        assert_eq!(io::read_to_string(file.as_file_mut()).unwrap(), "new");
+    }
+}

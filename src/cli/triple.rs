@@ -14,17 +14,45 @@ pub(super) fn machine(machines: &[&'static Machine], triple: Option<&str>) -> Re
         let known: Vec<_> = machines.iter().map(|machine| machine.name).collect();
         return Err(refuse(&format!("this build compiles for {}", known.join(", "))));
     };
-    // A machine may have a name that the library has never heard of, and LLVM lets parts be empty.
-    let parts = system.split('-').filter(|part| !part.is_empty());
-    let system = ["unknown"].into_iter().chain(parts).collect::<Vec<_>>().join("-");
-    let parsed: Triple = system.parse().map_err(|error| refuse(&format!("{error}").to_lowercase()))?;
-    let is_linux = matches!(parsed.operating_system, OperatingSystem::Linux | OperatingSystem::Unknown);
-    if !is_linux || !matches!(parsed.binary_format, BinaryFormat::Elf | BinaryFormat::Unknown) {
-        return Err(refuse("Frazil writes ELF for Linux only"));
-    }
+    check_system(system).map_err(refuse)?;
     let width = name.parse().ok().and_then(|triple: Triple| triple.pointer_width().ok());
     if width.is_some_and(|width| width.bytes() != machine.object.word_bytes) {
         return Err(refuse(&format!("pointers on {} have {} bytes", machine.name, machine.object.word_bytes)));
     }
     Ok(machine)
+}
+
+/// Checks the parts of a triple that follow the architecture. LLVM lets them be empty.
+fn check_system(system: &str) -> Result<(), &'static str> {
+    // A machine may have an architecture that the library has never heard of.
+    let parts: Vec<_> = ["unknown"].into_iter().chain(system.split('-').filter(|part| !part.is_empty())).collect();
+    match parts.join("-").parse() {
+        Ok(Triple {
+            operating_system: OperatingSystem::Linux | OperatingSystem::Unknown,
+            binary_format: BinaryFormat::Elf | BinaryFormat::Unknown,
+            ..
+        }) => Ok(()),
+        _ => Err("Frazil writes ELF for Linux only"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_elf_on_linux_is_accepted() {
+        let accepted =
+            ["", "linux", "linux-gnu", "pc-linux-gnu", "unknown-linux-musl", "redhat-linux", "-linux-gnueabihf"];
+        for system in
+            accepted.into_iter().chain(["unknown-unknown", "alpine-linux-musl", "linux-android", "suse-linux"])
+        {
+            assert_eq!(check_system(system), Ok(()), "{system}");
+        }
+        for system in
+            ["apple-darwin", "apple-macosx14.0.0", "pc-windows-msvc", "w64-mingw32", "unknown-freebsd", "linux-macho"]
+        {
+            assert!(check_system(system).is_err(), "{system}");
+        }
+    }
 }

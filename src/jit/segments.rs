@@ -66,12 +66,7 @@ pub(super) struct Segments {
 impl Segments {
     pub fn new(unit: &Unit<'_>) -> Result<Self> {
         let session = unit.plan.session;
-        let mut order = Vec::new();
-        let mut first_of_name = FxHashMap::default();
-        for (id, section) in unit.plan.sections.ids().zip(unit.plan.sections.iter()) {
-            order.push((class(section)?, *first_of_name.entry(&section.name).or_insert(id), id));
-        }
-        order.sort_unstable();
+        let order = order(&unit.plan.sections)?;
         let mut this = Self {
             whole: Area { size: 0, align: PAGE },
             per_thread: Area { size: 0, align: 1 },
@@ -129,12 +124,31 @@ impl Segments {
     }
 }
 
+/// Sorts the sections by class, and then by the first section that has their name.
+fn order(sections: &IdVec<SectionId, Section>) -> Result<Vec<(Class, SectionId, SectionId)>> {
+    let mut names = FxHashMap::default();
+    for id in sections.ids() {
+        names.entry(&sections[id].name).or_insert((id, false)).1 |= class(&sections[id])? == Class::Variable;
+    }
+    let place = |id| {
+        let (first, has_variables) = names[&sections[id].name];
+        let class = class(&sections[id])?;
+        Ok((if class == Class::Constant && has_variables { Class::Variable } else { class }, first, id))
+    };
+    let mut order = sections.ids().map(place).collect::<Result<Vec<_>>>()?;
+    order.sort_unstable();
+    Ok(order)
+}
+
 fn class(section: &Section) -> Result<Class> {
+    let refuse =
+        |why| Error::unsupported(format_args!("the section `{}` in memory: {why}", section.name.escape_ascii()));
+    let stem = section.name.split(|&byte| byte == b'.').take(2).collect::<Vec<_>>();
     Ok(match (section.has(elf::SHF_EXECINSTR), section.has(elf::SHF_WRITE)) {
-        (true, true) => {
-            let name = section.name.escape_ascii();
-            return Err(Error::unsupported(format_args!("the section `{name}`, which is writable and executable")));
+        _ if matches!(stem[..], [b"", b"ctors" | b"dtors" | b"init" | b"fini"]) => {
+            return Err(refuse("only a linker makes it run"));
         }
+        (true, true) => return Err(refuse("it is writable and executable")),
         (true, false) => Class::Code,
         _ if section.has(elf::SHF_TLS) => Class::PerThread,
         _ if section.is_zeros() => Class::Zeros,

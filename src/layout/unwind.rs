@@ -29,8 +29,7 @@ impl UnwindTable {
     pub const POINTER_SIZE: u8 = 4;
 
     pub fn new(format: &ObjectFormat) -> Self {
-        // Entries are padded to the address size, and assemblers pad them to four bytes on every target.
-        let encoding = Encoding { address_size: Self::POINTER_SIZE, format: Format::Dwarf32, version: 1 };
+        let encoding = Encoding { address_size: format.word_bytes, format: Format::Dwarf32, version: 1 };
         let return_address = Register(format.dwarf_return_address);
         let mut common = CommonInformationEntry::new(encoding, 1, -(format.word_bytes as i8), return_address);
         common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
