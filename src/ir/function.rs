@@ -273,6 +273,27 @@ impl Function {
         blocks.zip(self.operand_pool[inst.list().range()].iter().copied())
     }
 
+    /// The values that an instruction defines.
+    pub fn results_of(&self, value: Value) -> impl Iterator<Item = Value> + Clone {
+        let defines = move |&result: &Value| match self.insts.get(result.0 as usize) {
+            Some(inst) => inst.ty != Type::VOID && (result == value || inst.op == Op::Result),
+            None => false,
+        };
+        (value.0..).map(Value).take_while(defines)
+    }
+
+    /// The source location of an instruction.
+    pub fn location(&self, value: Value) -> Option<u32> {
+        let runs = self.locations.partition_point(|run| run.0 <= value);
+        self.locations[..runs].last().map(|run| run.1)
+    }
+
+    /// The name that the source gave to a value.
+    pub fn value_name(&self, value: Value) -> Option<&[u8]> {
+        let place = self.value_names.binary_search_by_key(&value, |named| named.0).ok()?;
+        Some(&self.value_names[place].1)
+    }
+
     /// The value of a `const`.
     #[inline]
     pub fn as_const(&self, value: Value) -> Option<i64> {

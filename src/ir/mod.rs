@@ -3,6 +3,7 @@
 mod builder;
 mod call;
 mod function;
+pub mod interpret;
 mod module;
 mod op;
 mod print;

@@ -27,18 +27,6 @@ impl Function {
     pub fn display<'a>(&'a self, module: impl Into<Option<&'a Module>>) -> Printer<'a> {
         Printer { function: self, module: module.into() }
     }
-
-    /// The source location of an instruction.
-    pub fn location(&self, value: Value) -> Option<u32> {
-        let runs = self.locations.partition_point(|run| run.0 <= value);
-        self.locations[..runs].last().map(|run| run.1)
-    }
-
-    /// The name that the source gave to a value.
-    pub fn value_name(&self, value: Value) -> Option<&[u8]> {
-        let place = self.value_names.binary_search_by_key(&value, |named| named.0).ok()?;
-        Some(&self.value_names[place].1)
-    }
 }
 
 impl Printer<'_> {
@@ -48,9 +36,7 @@ impl Printer<'_> {
             let function = self.function;
             let inst = function.insts[value];
             if inst.ty != Type::VOID {
-                let later = function.insts.iter().skip(value.0 as usize + 1).take_while(|next| next.op == Op::Result);
-                let count = if inst.op == Op::Result { 1 } else { 1 + later.count() };
-                let results = (0..count).map(|n| value.result(n));
+                let results = function.results_of(value);
                 let typed = |result| from_fn(move |f| write!(f, "{}: {}", self.name(result), function.ty(result)));
                 write!(f, "{} = ", list(results.map(typed)))?;
             }

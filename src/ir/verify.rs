@@ -230,10 +230,7 @@ impl Verifier<'_> {
     }
 
     fn results(&self, value: Value) -> impl Iterator<Item = Type> {
-        let insts = self.function.insts.as_slice()[value.0 as usize..].iter().enumerate();
-        insts
-            .take_while(|(n, inst)| inst.ty != Type::VOID && (*n == 0 || inst.op == Op::Result))
-            .map(|(_, inst)| inst.ty)
+        self.function.results_of(value).map(|result| self.function.ty(result))
     }
 
     /// Checks an operation against its line in the list of operations.

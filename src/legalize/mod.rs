@@ -1,24 +1,47 @@
 //! Rewrites what machines lack into what they have: switches, vectors, and odd and wide integers.
+//!
+//! [`SwitchLowering`] runs first and edits the function in place. [`Legalizer`] then rebuilds it, once to turn vectors
+//! into lanes and once to turn integers into legal ones, each only if there is something to turn.
 
+mod arithmetic;
+mod boundary;
 mod cluster;
+mod emitter;
+mod float;
+mod integer;
 mod known;
+mod memory;
+mod multiply;
+mod rebuild;
+mod shift;
 mod switch;
+#[cfg(test)]
+mod tests;
+mod vector;
 
+use rebuild::{Rebuilder, Step};
 pub use switch::SwitchLowering;
 
-use crate::error::{Error, Result};
-use crate::ir::{Function, TypeMask};
+use crate::error::Result;
+use crate::ir::{Function, Type, TypeMask};
 
 /// Rewrites a function to use legal types only. It holds only working memory.
 #[derive(Default)]
-pub struct Legalizer {}
+pub struct Legalizer {
+    rebuilder: Rebuilder,
+}
 
 impl Legalizer {
+    /// `legal` has `void`, the common integers up to the word, and the floats that the target has. Any other float is
+    /// refused. After an error the function is unusable.
     pub fn run(&mut self, function: &mut Function, legal: TypeMask) -> Result<()> {
-        if function.types.is_subset_of(legal) {
-            Ok(())
-        } else {
-            Err(Error::unsupported("a type that the target lacks"))
+        let without_vectors = legal.with(Type::I64).with(Type::I128);
+        if !function.types.is_subset_of(without_vectors) && function.insts.iter().any(|inst| inst.ty.is_vector()) {
+            self.rebuilder.run(function, Step::Vectors, legal)?;
         }
+        if !function.types.is_subset_of(legal) {
+            self.rebuilder.run(function, Step::Integers, legal)?;
+        }
+        Ok(())
     }
 }

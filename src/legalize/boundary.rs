@@ -1,0 +1,153 @@
+//! Values that enter and leave a function: parameters, results, calls and inline assembly.
+//!
+//! A wide integer crosses as a group of words. The only vector that crosses is a pair of `f32` in a 64-bit word,
+//! which travels as an `f64`.
+
+use super::emitter::Split;
+use super::rebuild::{Rebuild, Step, refusal};
+use crate::error::{Error, Result};
+use crate::index::Span;
+use crate::ir::{Block, CallSite, Constraint, Grouping, InlineAsm, Op, Param, Passing, Signature, Type, Value};
+
+impl Rebuild<'_> {
+    pub fn params(&mut self) -> Result<()> {
+        let old = self.old;
+        let signature = self.signature(old.signature, Op::Param, Op::Return)?;
+        let function = &mut *self.out.function;
+        function.signature = signature;
+        let first = function.insts.next_id();
+        for (position, param) in signature.params.range().enumerate() {
+            function.param(function.param_pool[param].ty, position as u32);
+        }
+        self.receive(old.block_insts(Block(0)).take_while(|&value| old.op(value) == Op::Param), first);
+        Ok(())
+    }
+
+    pub fn exit(&mut self, operands: &[Split]) {
+        self.send_all(operands, self.old.signature.results);
+        self.out.function.operation(Op::Return, 0, Type::VOID, self.values);
+    }
+
+    pub fn call(&mut self, value: Value, operands: &[Split]) -> Result<()> {
+        let old = self.old;
+        let site = old.calls[old.insts[value].table_index()];
+        let signature = self.signature(site.signature, Op::Call, Op::Call)?;
+        self.send_all(&operands[1..], site.signature.params);
+        let callee = self.out.low(operands[0].parts);
+        let first = self.out.function.call(CallSite { signature, ..site }, callee, self.values);
+        self.receive(old.results_of(value), first);
+        Ok(())
+    }
+
+    /// Repeats the constraint of a wide operand for each of its words.
+    pub fn inline_asm(&mut self, value: Value, operands: &[Split]) -> Result<()> {
+        let old = self.old;
+        let source = &old.assembly[old.insts[value].table_index()];
+        let mut assembly = InlineAsm { outputs: Vec::new(), inputs: Vec::new(), ..source.clone() };
+        let (mut results, mut places) = (Vec::new(), Vec::new());
+        for (result, constraint) in old.results_of(value).zip(&source.outputs) {
+            let (ty, count) = self.assembly_carrier(old.ty(result), source, constraint)?;
+            places.push(Span::append(&mut results, std::iter::repeat_n(ty, count)));
+            assembly.outputs.extend(std::iter::repeat_n(constraint, count).cloned());
+        }
+        for (&operand, constraint) in operands.iter().zip(&source.inputs) {
+            let (_, count) = self.assembly_carrier(operand.ty, source, constraint)?;
+            let tie = constraint.tied_to.map(|output| places[output as usize]);
+            if tie.is_some_and(|tie| tie.len() != count) {
+                return Err(Error::unsupported("inline assembly that ties operands of different widths"));
+            }
+            let word = |n| Constraint { tied_to: tie.map(|tie| tie.start + n), ..constraint.clone() };
+            assembly.inputs.extend((0..count as u32).map(word));
+            self.send(operand, Passing::Plain);
+        }
+        let first = self.out.function.inline_asm(assembly, self.values, &results);
+        self.receive(old.results_of(value), first);
+        Ok(())
+    }
+
+    /// Splitting renumbers the operands, so it needs a text that names none and a constraint that names no register.
+    fn assembly_carrier(&self, ty: Type, assembly: &InlineAsm, constraint: &Constraint) -> Result<(Type, usize)> {
+        let carrier = self.carrier(ty, Op::InlineAsm)?;
+        let splits = assembly.text.trim_ascii().is_empty() && !constraint.codes.starts_with('{');
+        if carrier.1 == 1 || splits { Ok(carrier) } else { Err(refusal(Op::InlineAsm, ty)) }
+    }
+
+    /// The type and the number of the values in which one of type `ty` crosses.
+    fn carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
+        self.check(ty, op)?;
+        match ty.is_vector() {
+            false => Ok(self.shape(ty)),
+            true if (ty.lane(), ty.lanes(), self.out.word) == (Type::F32, 2, Type::I64) => Ok((Type::F64, 1)),
+            true => Err(refusal(op, ty)),
+        }
+    }
+
+    fn signature(&mut self, old: Signature, takes: Op, gives: Op) -> Result<Signature> {
+        let declared = |fixed| self.count(Span { end: old.params.start + fixed, ..old.params }, takes);
+        let fixed_params = old.fixed_params.map(declared).transpose()?;
+        let (params, results) = (self.param_list(old.params, takes)?, self.param_list(old.results, gives)?);
+        Ok(Signature { params, results, fixed_params, ..old })
+    }
+
+    /// How many values `params` become.
+    fn count(&self, params: Span, op: Op) -> Result<u32> {
+        self.out.function.params(params).iter().map(|param| Ok(self.carrier(param.ty, op)?.1 as u32)).sum()
+    }
+
+    fn param_list(&mut self, params: Span, op: Op) -> Result<Span> {
+        if self.out.function.params(params).iter().all(|param| self.keeps(param.ty)) {
+            return Ok(params);
+        }
+        let start = self.out.function.param_pool.len();
+        for index in params.range() {
+            let param = self.out.function.param_pool[index];
+            let (ty, count) = self.carrier(param.ty, op)?;
+            let word = Param { in_register: param.in_register, ..Param::from(ty) };
+            let mut first = Param { ty, ..param };
+            if count > 1 {
+                let align_log2 = (2 * ty.bytes()).ilog2() as u8;
+                first = Param { grouping: Grouping::Words, size: count as u32, align_log2, ..word };
+            }
+            if param.grouping == Grouping::Members {
+                let size = self.count(Span::new(index, index + param.size as usize), op)?;
+                first = Param { grouping: Grouping::Members, size, align_log2: param.align_log2, ..first };
+            }
+            self.out.function.param_pool.push(first);
+            self.out.function.param_pool.extend(std::iter::repeat_n(word, count - 1));
+        }
+        Ok(Span::new(start, self.out.function.param_pool.len()))
+    }
+
+    fn send_all(&mut self, operands: &[Split], params: Span) {
+        for (&operand, param) in operands.iter().zip(params.range()) {
+            self.send(operand, self.out.function.param_pool[param].passing);
+        }
+    }
+
+    /// Appends the carriers of `value` to the operands of the instruction being made.
+    fn send(&mut self, value: Split, passing: Passing) {
+        let parts = match (self.step, passing) {
+            _ if self.keeps(value.ty) => value.parts,
+            (Step::Vectors, _) => self.out.regroup(value, Type::F64),
+            (_, Passing::ZeroExtended | Passing::SignExtended) => {
+                self.out.extend(value, passing == Passing::SignExtended)
+            }
+            _ => value.parts,
+        };
+        self.values.extend((0..parts.len()).map(|index| self.out.at(parts, index)));
+    }
+
+    /// Defines old values by their carriers, which lie in a row from `next` on.
+    pub fn receive(&mut self, values: impl Iterator<Item = Value>, mut next: Value) {
+        for value in values {
+            let ty = self.old.ty(value);
+            let count = if ty.is_vector() { 1 } else { self.shape(ty).1 };
+            let mut parts = self.out.collect(count, |_, index| next.result(index));
+            if ty.is_vector() {
+                parts = self.out.regroup(Split { ty: Type::F64, parts }, ty);
+            }
+            self.define(value, parts);
+            next = next.result(count);
+        }
+    }
+}
