@@ -293,3 +293,60 @@ impl Verifier<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::GlobalId;
+
+    const PARAM: Value = Value(0);
+    const PHI: Value = Value(2);
+    const SUM: Value = Value(4);
+    const AGAIN: Value = Value(5);
+    const LOOP: Block = Block(1);
+
+    fn counting_loop() -> Function {
+        let mut function = Function::default();
+        function.reset(GlobalId(0), Type::I64);
+        let one_integer = Span::append(&mut function.param_pool, [Type::I32.into()]);
+        (function.signature.params, function.signature.results) = (one_integer, one_integer);
+        let [entry, _, exit] = [(); 3].map(|()| function.new_block());
+        function.param(Type::I32, 0);
+        function.end_block(entry, Op::Jump, &[], [LOOP.into()]);
+        function.begin_block(LOOP);
+        function.phi(Type::I32, [(entry, PARAM), (LOOP, SUM)]);
+        function.binary_const(Op::Add, PHI, 1);
+        function.icmp(Predicate::Ne, SUM, PARAM);
+        function.end_block(LOOP, Op::Branch, &[AGAIN], [LOOP.into(), exit.into()]);
+        function.begin_block(exit);
+        function.end_block(exit, Op::Return, &[SUM], []);
+        function
+    }
+
+    #[test]
+    fn each_fault_is_named_with_its_place() {
+        verify(&counting_loop()).unwrap();
+        let faults: [fn(&mut Function); 14] = [
+            |function| function.operands_mut(SUM)[0] = Value(99),
+            |function| function.operands_mut(SUM)[0] = AGAIN,
+            |function| function.operands_mut(SUM)[0] = Value(1),
+            |function| function.operands_mut(PHI)[1] = AGAIN,
+            |function| function.insts[SUM].op = Op::Fadd,
+            |function| function.insts[SUM].op = Op::Zext,
+            |function| function.insts[SUM].op = Op::Jump,
+            |function| function.insts[AGAIN].attribute = 10,
+            |function| function.insts[PARAM].ty = Type::I1,
+            |function| function.blocks[LOOP].phi_name = Block(7),
+            |function| function.blocks[LOOP].successors.end -= 1,
+            |function| function.blocks[LOOP].insts.end -= 1,
+            |function| function.signature.results = Span::default(),
+            |function| _ = function.new_block(),
+        ];
+        let messages = faults.map(|fault| {
+            let mut function = counting_loop();
+            fault(&mut function);
+            verify(&function).unwrap_err().to_string()
+        });
+        insta::assert_snapshot!(format!("{}\n{}", counting_loop().display(None), messages.join("\n")));
+    }
+}

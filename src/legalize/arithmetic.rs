@@ -127,7 +127,12 @@ impl Emitter<'_> {
             (1, _) => self.test(predicate, self.low(a), self.low(b)),
             (_, Eq | Ne) => self.equality(predicate, a, b),
             (2, _) => {
-                let words = [self.low(a), self.top(a), self.low(b), self.top(b)];
+                // A subtraction answers "less" directly, so a constant is stepped up and not moved to the left.
+                let mut low = self.low(b);
+                if matches!(unsigned, Ugt | Ule) && self.function.op(low) == Op::Const {
+                    (low, predicate) = (self.fold_const(Op::Add, low, 1), predicate.swapped().inverse());
+                }
+                let words = [self.low(a), self.top(a), low, self.top(b)];
                 self.function.operation(Op::IcmpWide, predicate as u8, Type::I1, &words)
             }
             (count, _) => {

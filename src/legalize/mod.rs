@@ -35,8 +35,9 @@ impl Legalizer {
     /// `legal` has `void`, the common integers up to the word, and the floats that the target has. Any other float is
     /// refused. After an error the function is unusable.
     pub fn run(&mut self, function: &mut Function, legal: TypeMask) -> Result<()> {
-        let without_vectors = legal.with(Type::I64).with(Type::I128);
-        if !function.types.is_subset_of(without_vectors) && function.insts.iter().any(|inst| inst.ty.is_vector()) {
+        // The mask does not tell odd vectors from odd integers, but it spares most functions the search.
+        let scalars = legal.with(Type::I64).with(Type::I128);
+        if !function.types.is_subset_of(scalars) && function.insts.iter().any(|inst| inst.ty.is_vector()) {
             self.rebuilder.run(function, Step::Vectors, legal)?;
         }
         if !function.types.is_subset_of(legal) {

@@ -6,6 +6,8 @@
 mod float;
 mod integer;
 mod memory;
+#[cfg(test)]
+mod tests;
 
 pub use memory::Memory;
 pub use num_bigint::BigUint;
