@@ -8,7 +8,7 @@ use frazil_harness::arguments::{self, list, number, strings, switch};
 use frazil_harness::campaign::Campaign;
 use frazil_harness::frazil::Frazil;
 
-const SUITES: [&str; 2] = ["torture", "csmith"];
+const SUITES: [&str; 7] = ["cases", "operations", "threads", "signatures", "assembly", "torture", "csmith"];
 
 fn main() -> ExitCode {
     let command = Command::new("cargo campaign")
@@ -40,6 +40,11 @@ fn run(matches: &ArgMatches) -> Result<bool> {
         };
         for suite in strings(matches, "suite") {
             let reports = match suite.as_str() {
+                "cases" => vec![campaign.cases()?],
+                "operations" => vec![campaign.operations()?],
+                "threads" => vec![campaign.threads()?],
+                "signatures" => vec![campaign.signatures(number("seed", 1), number("count", 2000))?],
+                "assembly" => vec![campaign.assembly()?],
                 "csmith" => vec![campaign.csmith(number("seed", 1), number("count", 1000))?],
                 _ => strings(matches, "clang-level")
                     .iter()

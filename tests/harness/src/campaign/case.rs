@@ -79,7 +79,7 @@ impl Case {
         }
     }
 
-    fn is_ir(&self) -> bool {
+    pub fn is_ir(&self) -> bool {
         self.source.extension().is_some_and(|extension| extension == "ll")
     }
 }

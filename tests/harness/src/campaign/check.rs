@@ -69,6 +69,23 @@ pub fn check(
     Ok(Some(Failure { fault, cause: cause.replace(&*temporary, "."), case: program.case.name.clone(), command }))
 }
 
+/// Checks that all `commands` make the same bytes of `program`.
+pub fn same_bytes(program: &Program, commands: [Command; 3], output: &Path) -> Result<Option<Failure>> {
+    let mut first = None;
+    for mut frazil in commands {
+        let mut finding = compile(frazil.args(program.back_end_flags()), &program.input(), output)?;
+        if finding.is_none() {
+            let bytes = cache::fingerprint((), [output])?;
+            finding =
+                (*first.get_or_insert(bytes.clone()) != bytes).then(|| (Fault::Wrong, "the bytes differ".to_owned()));
+        }
+        if let Some((fault, cause)) = finding {
+            return Ok(Some(Failure { fault, cause, case: program.case.name.clone(), command: frazil.display() }));
+        }
+    }
+    Ok(None)
+}
+
 /// How `output` behaves otherwise than the oracle, if it does. An output that has agreed before is not run again.
 fn compare(program: &Program, oracle: &Oracle, output: &Path, as_text: bool) -> Result<Option<String>> {
     let (record, fingerprint) = (program.file("passed"), cache::fingerprint(&program.fingerprint, [output])?);

@@ -1,21 +1,26 @@
 //! Campaigns: suites of programs go in, each is built by Frazil and compared with `llc`'s build, a report comes out.
 
+mod assembly;
 mod case;
 mod check;
 mod csmith;
+mod operations;
 mod refusal;
 mod report;
+mod signatures;
 mod torture;
+mod written;
 
 use std::process::Command;
 
 use rayon::prelude::*;
 
-use self::case::{Case, Program};
+use self::case::{Case, Oracle, Program};
 pub use self::report::Report;
-use crate::Result;
+use crate::benchmark::LIBRARIES;
 use crate::frazil::{Frazil, LEVELS};
 use crate::toolchain::Target;
+use crate::{Result, cache};
 
 pub struct Campaign<'a> {
     pub target: &'a Target,
@@ -57,9 +62,82 @@ impl<'a> Campaign<'a> {
         self.run("torture", &torture::cases(level)?).map(|report| self.titled(&format!("torture -{level}"), report))
     }
 
+    /// The programs of `tests/cases`.
+    pub fn cases(&self) -> Result<Report> {
+        self.run("cases", &written::cases(self.target)?)
+    }
+
+    /// Every operation on every scalar type, with edge operands.
+    pub fn operations(&self) -> Result<Report> {
+        self.run("operations", &operations::cases(self.target)?)
+    }
+
+    /// At least `count` random signatures, in files from `seed` on.
+    pub fn signatures(&self, seed: usize, count: usize) -> Result<Report> {
+        let files =
+            (seed..seed + count.div_ceil(signatures::PER_FILE)).map(|seed| signatures::cases(seed, self.target));
+        self.run("signatures", &files.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The assembly text of the benchmark's libraries against their objects.
+    pub fn assembly(&self) -> Result<Report> {
+        let libraries = LIBRARIES.par_iter().filter(|library| library.name.contains(&self.filter));
+        self.gather(
+            "assembly",
+            libraries.map(|library| {
+                let (module, mut report) = (library.module(self.target)?, Report { programs: 1, ..Report::default() });
+                for (frazil, level) in self.builds() {
+                    report.record(assembly::check(self.target, &module, || self.command(frazil, level, 1), level)?);
+                }
+                Ok(report)
+            }),
+        )
+    }
+
+    /// Whether the programs of `tests/cases` and of the operations give the same bytes with any number of threads.
+    pub fn threads(&self) -> Result<Report> {
+        let suites = [("cases", written::cases(self.target)?), ("operations", operations::cases(self.target)?)];
+        let cases = suites.par_iter().flat_map(|(suite, cases)| self.chosen(cases).map(move |case| (*suite, case)));
+        self.gather(
+            "threads",
+            cases.map(|(suite, case)| {
+                self.with_oracle(suite, case, |program, _, report| {
+                    let scratch = cache::scratch()?;
+                    for (frazil, level) in self.builds() {
+                        for output in ["program.o", "program.s"] {
+                            let commands = [1, 2, 5].map(|threads| self.command(frazil, level, threads));
+                            report.record(check::same_bytes(program, commands, &scratch.path().join(output))?);
+                        }
+                    }
+                    Ok(())
+                })
+            }),
+        )
+    }
+
     fn run(&self, suite: &str, cases: &[Case]) -> Result<Report> {
-        let chosen = cases.par_iter().with_max_len(1).filter(|case| case.name.contains(&self.filter));
-        let reports = chosen.map(|case| self.run_case(suite, case));
+        self.gather(
+            suite,
+            self.chosen(cases).map(|case| {
+                self.with_oracle(suite, case, |program, oracle, report| {
+                    for (frazil, level) in self.builds() {
+                        report.record(check::check(program, oracle, self.command(frazil, level, 1), level, false)?);
+                        if self.through_text {
+                            let way = format!("{level}-text");
+                            report.record(check::check(program, oracle, self.command(frazil, level, 1), &way, true)?);
+                        }
+                    }
+                    Ok(())
+                })
+            }),
+        )
+    }
+
+    fn chosen<'b>(&self, cases: &'b [Case]) -> impl ParallelIterator<Item = &'b Case> {
+        cases.par_iter().with_max_len(1).filter(|case| case.name.contains(&self.filter))
+    }
+
+    fn gather(&self, suite: &str, reports: impl ParallelIterator<Item = Result<Report>>) -> Result<Report> {
         Ok(self.titled(suite, reports.try_reduce(Report::default, |left, right| Ok(left.merge(right)))?))
     }
 
@@ -67,28 +145,30 @@ impl<'a> Campaign<'a> {
         Report { title: format!("{suite} on {}", self.target.name), ..report }
     }
 
-    fn run_case(&self, suite: &str, case: &Case) -> Result<Report> {
-        let program = Program::new(suite, case, self.target)?;
-        let oracle = match program.oracle()? {
-            Ok(oracle) => oracle,
-            Err(reason) => {
-                return Ok(Report { without_oracle: vec![(case.name.clone(), reason)], ..Report::default() });
+    /// The report of one case, which `test` fills in if the case has an oracle.
+    fn with_oracle(
+        &self,
+        suite: &str,
+        case: &Case,
+        test: impl Fn(&Program, &Oracle, &mut Report) -> Result<()>,
+    ) -> Result<Report> {
+        let (program, mut report) = (Program::new(suite, case, self.target)?, Report::default());
+        match program.oracle()? {
+            Ok(oracle) => {
+                report.programs = 1;
+                test(&program, &oracle, &mut report)?;
             }
-        };
-        let mut report = Report { programs: 1, ..Report::default() };
-        let Some(frazil) = self.frazil else { return Ok(report) };
-        for level in &self.levels {
-            report.record(check::check(&program, &oracle, self.command(frazil, level), level, false)?);
-            if self.through_text {
-                let way = format!("{level}-text");
-                report.record(check::check(&program, &oracle, self.command(frazil, level), &way, true)?);
-            }
+            Err(reason) => report.without_oracle.push((case.name.clone(), reason)),
         }
         Ok(report)
     }
 
-    fn command(&self, frazil: &Frazil, level: &str) -> Command {
-        let mut command = frazil.command(level, 1);
+    fn builds(&self) -> impl Iterator<Item = (&Frazil, &str)> {
+        self.levels.iter().filter_map(|level| Some((self.frazil?, level.as_str())))
+    }
+
+    fn command(&self, frazil: &Frazil, level: &str, threads: u32) -> Command {
+        let mut command = frazil.command(level, threads);
         command.arg("-verify-machineinstrs").args(&self.flags).env_remove("RUST_BACKTRACE");
         command
     }

@@ -1,0 +1,1 @@
+#include "conventions-x86-32.c"
