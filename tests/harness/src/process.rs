@@ -24,7 +24,6 @@ pub struct Finished {
     pub stdout: String,
     pub stderr: String,
     pub cpu_time: Duration,
-    pub peak_bytes: u64,
 }
 
 impl Finished {
@@ -94,7 +93,6 @@ impl Run for Command {
             stdout: stdout.join().expect("reading does not panic")?,
             stderr: stderr.join().expect("reading does not panic")?,
             cpu_time: usage.rusage.utime + usage.rusage.stime,
-            peak_bytes: usage.rusage.maxrss,
         })
     }
 

@@ -93,8 +93,8 @@ fn one_block(size: usize) -> String {
     let steps = size / 5;
     let body = repeat(steps, |i, next| {
         format!(
-            "%p{next} = getelementptr i32, ptr %p0, i32 {i}\n%a{i} = load i32, ptr %p{next}\n%b{i} = mul i32 %a{i}, %x{i}\n\
-             %x{next} = xor i32 %b{i}, {i}\nstore i32 %x{next}, ptr %p{next}\n"
+            "%p{next} = getelementptr i32, ptr %p0, i32 {i}\n%a{i} = load i32, ptr %p{next}\n\
+             %b{i} = mul i32 %a{i}, %x{i}\n%x{next} = xor i32 %b{i}, {i}\nstore i32 %x{next}, ptr %p{next}\n"
         )
     });
     function(&format!("{body}ret i32 %x{steps}\n"))
@@ -145,7 +145,8 @@ fn switch(size: usize) -> String {
     let blocks = repeat(size, |i, _| format!("case{i}:\n%v{i} = mul i32 %x0, {i}\nbr label %join\n"));
     let incoming = repeat(size, |i, _| format!(", [%v{i}, %case{i}]"));
     function(&format!(
-        "switch i32 %x0, label %join [\n{cases}]\n{blocks}join:\n%r = phi i32 [0, %entry]{incoming}\nret i32 %r\n"
+        "switch i32 %x0, label %join [\n{cases}]\n{blocks}\
+         join:\n%r = phi i32 [0, %entry]{incoming}\nret i32 %r\n"
     ))
 }
 
@@ -180,7 +181,8 @@ fn initializer(size: usize) -> String {
     let entry = "{ i32, ptr, [2 x double] }";
     let entries = repeat(size, |i, _| {
         format!(
-            "{entry} {{ i32 {i}, ptr getelementptr (i8, ptr @table, i32 {i}), [2 x double] [double {i}.0, double 0.5] }},\n"
+            "{entry} {{ i32 {i}, ptr getelementptr (i8, ptr @table, i32 {i}), \
+             [2 x double] [double {i}.0, double 0.5] }},\n"
         )
     });
     format!("@table = global [{} x {entry}] [\n{entries}{entry} zeroinitializer]\n", size + 1)

@@ -23,20 +23,20 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// The least CPU time and peak memory of up to `runs` runs, or how the command failed.
+    /// The least CPU time of up to `runs` runs and the peak memory of one more, or how the command failed.
     pub fn of(command: &mut Command, runs: usize) -> Result<std::result::Result<Self, String>> {
-        let (mut time, mut bytes, mut spent) = (Duration::MAX, u64::MAX, Duration::ZERO);
+        let (mut time, mut spent) = (Duration::MAX, Duration::ZERO);
         for _ in 0..runs.max(1) {
             let run = match command.run_for(TIME_LIMIT)?.checked() {
                 Ok(run) => run,
                 Err(failure) => return Ok(Err(failure)),
             };
-            (time, bytes, spent) = (time.min(run.cpu_time), bytes.min(run.peak_bytes), spent + run.cpu_time);
+            (time, spent) = (time.min(run.cpu_time), spent + run.cpu_time);
             if spent > PATIENCE {
                 break;
             }
         }
-        Ok(Ok(Self { milliseconds: time.as_secs_f64() * 1000.0, mebibytes: bytes as f64 / f64::from(1 << 20) }))
+        Ok(Ok(Self { milliseconds: time.as_secs_f64() * 1000.0, mebibytes: peak_kibibytes(command)? / 1024.0 }))
     }
 
     pub fn load(path: &Path) -> Option<Self> {
@@ -48,6 +48,12 @@ impl Cost {
     pub fn save(self, path: PathBuf) -> Result<()> {
         cache::store(path, &format!("{} {}", self.milliseconds, self.mebibytes)).map(drop)
     }
+}
+
+/// A process's peak includes that of the process that started it, so a small one, GNU `time`, does.
+fn peak_kibibytes(command: &Command) -> Result<f64> {
+    let run = Command::new("time").arg("--format=%M").arg(command.get_program()).args(command.get_args()).require()?;
+    Ok(run.stderr.lines().last().unwrap_or_default().parse()?)
 }
 
 /// The size of an object's `.text` sections.

@@ -158,7 +158,8 @@ impl Generator {
         self.text += &format!(
             "{name} OTHER(callee{number})({parameters});\n\
              {name} SELF(callee{number})({parameters}) {{\n{callee}  {name} r;{set}\n  return r;\n}}\n\
-             void SELF(caller{number})(void) {{\n{caller}  {name} r = OTHER(callee{number})({arguments});\n {check}\n}}\n"
+             void SELF(caller{number})(void) {{\n{caller}  \
+             {name} r = OTHER(callee{number})({arguments});\n {check}\n}}\n"
         );
     }
 }

@@ -41,7 +41,11 @@ pub(super) fn module(bits: u32, target: &Target) -> Module {
     if bits > 1 {
         module.add("select", &format!("%t# = trunc $T $c to i1; {}", result("$T", "select i1 %t#, $T $a, $T $b")));
     }
-    module.add("memory", "%f# = freeze $T $a; %p# = alloca $T; store volatile $T %f#, ptr %p#; %r# = load volatile $T, ptr %p#; out $T %r#");
+    module.add(
+        "memory",
+        "%f# = freeze $T $a; %p# = alloca $T; store volatile $T %f#, ptr %p#;\
+         %r# = load volatile $T, ptr %p#; out $T %r#",
+    );
     add_conversions(&mut module, target);
     module
 }
@@ -153,7 +157,8 @@ fn add_conversions(module: &mut Module, target: &Target) {
     for name in ["zext", "sext"].into_iter().filter(|_| bits <= 128) {
         let wide = format!("i{}", bits * 2);
         let product = format!(
-            "%x# = {name} $T $a to {wide}; %y# = {name} $T $b to {wide}; %p# = mul {wide} %x#, %y#; %h# = lshr {wide} %p#, {bits}"
+            "%x# = {name} $T $a to {wide}; %y# = {name} $T $b to {wide};\
+             %p# = mul {wide} %x#, %y#; %h# = lshr {wide} %p#, {bits}"
         );
         module.add(&format!("mul.{name}"), &format!("{product}; {}", result("$T", &format!("trunc {wide} %h# to $T"))));
     }

@@ -71,7 +71,10 @@ impl Module {
         let stored = stored_as(&self.scalar);
         let loads = ["a", "b", "c"].map(|operand| match stored == self.scalar {
             true => format!("  %{operand} = load $T, ptr %at.{operand}\n"),
-            false => format!("  %whole.{operand} = load {stored}, ptr %at.{operand}\n  %{operand} = trunc {stored} %whole.{operand} to $T\n"),
+            false => format!(
+                "  %whole.{operand} = load {stored}, ptr %at.{operand}\n  \
+                 %{operand} = trunc {stored} %whole.{operand} to $T\n"
+            ),
         });
         self.definitions += &format!(
             "define i32 @test.{name}(ptr %at.a, ptr %at.b, ptr %at.c, ptr %out) {{\n{}{body}}}\n",
