@@ -51,10 +51,19 @@ impl Emitter<'_> {
     /// Moves a number from its container into that of `ty`.
     fn resize(&mut self, parts: Parts, ty: Type, signed: bool) -> Parts {
         let (limb, count) = self.limbs(ty);
-        let low = self.function.resize(self.low(parts), limb, signed);
+        let low = self.lower_bits(self.low(parts), limb);
+        let low = self.function.resize(low, limb, signed);
         let parts = self.replace(parts.take(count.min(parts.len())), 0, low);
         let fill = if signed && count > parts.len() { self.sign(parts) } else { self.zero };
         if count > parts.len() { self.pad(parts, count, fill) } else { parts }
+    }
+
+    /// A value that agrees with `word` in the bits of `ty`: a plain shift where a funnel shift brings none of them in.
+    fn lower_bits(&mut self, word: Value, ty: Type) -> Value {
+        let Inst { op: Op::Fshr, args: [_, low, amount], .. } = self.function.insts[word] else { return word };
+        let spare = i64::from(self.function.ty(word).bits()) - i64::from(ty.bits());
+        let stays_within = self.function.as_const(amount).is_some_and(|amount| (1..=spare).contains(&amount));
+        if stays_within { self.fold(Op::Lshr, low, amount) } else { word }
     }
 
     /// Replaces an instruction that has an operand or a result of an illegal integer type.

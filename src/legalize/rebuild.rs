@@ -148,18 +148,16 @@ impl Rebuild<'_> {
     /// Copies an instruction, if it has a simple form and only types that are kept.
     #[inline]
     fn copy(&mut self, value: Value) -> bool {
-        let mut inst = self.old.insts[value];
+        let inst = &self.old.insts[value];
         let info = inst.op.info();
         if !self.keeps(inst.ty) || inst.op.has_operand_list() || info.results.len() > 1 {
             return false;
         }
-        for operand in &mut inst.args[..info.operands.len()] {
-            *operand = self.entry(*operand);
-            if operand.0 >= SPLIT {
-                return false;
-            }
+        let args = std::array::from_fn(|n| if n < info.operands.len() { self.entry(inst.args[n]) } else { Value(0) });
+        if args.iter().any(|arg| arg.0 >= SPLIT) {
+            return false;
         }
-        self.map[value] = self.out.function.push(inst.op, inst.attribute, inst.ty, inst.args);
+        self.map[value] = self.out.function.push(inst.op, inst.attribute, inst.ty, args);
         true
     }
 
@@ -172,6 +170,7 @@ impl Rebuild<'_> {
         self.map[value]
     }
 
+    #[inline(never)]
     fn constant(&mut self, value: Value) {
         let inst = self.old.insts[value];
         if !inst.op.is(Traits::CONSTANT) {
@@ -208,6 +207,7 @@ impl Rebuild<'_> {
         }
     }
 
+    #[inline(never)]
     fn rewrite(&mut self, value: Value, operands: &mut Vec<Split>) -> Result<()> {
         let (old, inst) = (self.old, self.old.insts[value]);
         self.check(inst.ty, inst.op)?;

@@ -155,6 +155,21 @@ fn conversions() {
 }
 
 #[test]
+fn narrow_fields_of_a_double_word() {
+    let mut tester = Tester::new();
+    for (word, field) in WORDS.into_iter().flat_map(|word| [1, 5, 8, 16, 32].map(move |bits| (word, int(bits)))) {
+        let (mut function, params) = begin(word, [int(2 * word.bits())]);
+        let field_at = |start: u32| {
+            let shifted = function.binary_const(Op::Lshr, params[0], start.into());
+            function.resize(shifted, field, false)
+        };
+        let results: Vec<_> = (0..2 * word.bits()).map(field_at).collect();
+        finish(&mut function, Block(0), &results);
+        tester.check(&function, 10);
+    }
+}
+
+#[test]
 fn long_integers_round_once() {
     let mut tester = Tester::new();
     for (word, (float, precision)) in
