@@ -154,7 +154,8 @@ fn switch(size: usize) -> String {
 fn phis(size: usize) -> String {
     let phis = repeat(size, |i, next| format!("%v{i} = phi i32 [{i}, %entry], [%v{}, %loop]\n", next % size));
     function(&format!(
-        "br label %loop\nloop:\n{phis}%c = icmp eq i32 %v0, %x0\nbr i1 %c, label %leave, label %loop\nleave:\nret i32 %v1\n"
+        "br label %loop\nloop:\n{phis}%c = icmp eq i32 %v0, %x0\nbr i1 %c, label %leave, label %loop\n\
+         leave:\nret i32 %v1\n"
     ))
 }
 
