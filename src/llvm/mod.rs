@@ -1,4 +1,20 @@
-//! Reads LLVM bitcode and text into the IR.
+//! Reads LLVM bitcode and text, versions 15 to 22, into the IR.
+//!
+//! Both readers fill the same tables (`types`, `constants`, `attributes`, `globals`) and drive the same translation
+//! of instructions (`translate`). A module's symbols and data are read at once. A function's body is read when it
+//! is asked for, by any thread and in any order, and is well typed: only dominance and the agreement of phis with
+//! predecessors are left for the analysis to check.
+
+mod attributes;
+mod bitcode;
+mod constants;
+mod data;
+mod globals;
+mod layout;
+mod limits;
+mod opcodes;
+mod translate;
+mod types;
 
 use crate::error::{Error, Result};
 use crate::ir::{Bodies, Module};
@@ -12,11 +28,25 @@ pub struct ReadOptions<'a> {
 }
 
 /// The target triple that a module states, found without reading the rest.
-pub fn triple(_bytes: &[u8]) -> Result<Option<String>> {
-    Ok(None)
+pub fn triple(bytes: &[u8]) -> Result<Option<String>> {
+    check_size(bytes)?;
+    let triple = if bitcode::is_bitcode(bytes) { bitcode::triple(bytes)? } else { None };
+    Ok(triple.filter(|triple| !triple.is_empty()).map(|triple| String::from_utf8_lossy(&triple).into_owned()))
 }
 
 /// Reads a module's symbols and data. Function bodies are read when they are asked for.
-pub fn read<'a>(_bytes: &'a [u8], _options: &ReadOptions<'_>) -> Result<(Module, Box<dyn Bodies + 'a>)> {
-    Err(Error::unsupported("LLVM input"))
+pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions<'_>) -> Result<(Module, Box<dyn Bodies + 'a>)> {
+    check_size(bytes)?;
+    if bitcode::is_bitcode(bytes) {
+        let (module, bodies) = bitcode::read(bytes, options)?;
+        return Ok((module, Box::new(bodies)));
+    }
+    Err(Error::unsupported("LLVM text"))
+}
+
+fn check_size(bytes: &[u8]) -> Result<()> {
+    if bytes.len() > limits::MAX_INPUT_BYTES {
+        return Err(Error::unsupported(format_args!("an input of more than {} bytes", limits::MAX_INPUT_BYTES)));
+    }
+    Ok(())
 }

@@ -1,0 +1,313 @@
+//! The records of a function's block, each decoded into one call of the translator.
+
+use super::body::Reader;
+use super::stream::{Extent, Fields, alignment, damaged, signed};
+use crate::error::{Error, Result};
+use crate::ir::{Tail, Type};
+use crate::llvm::constants::ConstantId;
+use crate::llvm::opcodes::{Atomicity, Binary, Cast, Comparison, Update, refuse_instruction};
+use crate::llvm::translate::{Access, Call, Callee, Operand, OperandType};
+use crate::llvm::types::ADDRESS_SPACE;
+
+const DECLARE_BLOCKS: u64 = 1;
+const BINARY: u64 = 2;
+const CAST: u64 = 3;
+const EXTRACT_ELEMENT: u64 = 6;
+const INSERT_ELEMENT: u64 = 7;
+const SHUFFLE: u64 = 8;
+const RETURN: u64 = 10;
+const BRANCH: u64 = 11;
+const SWITCH: u64 = 12;
+const UNREACHABLE: u64 = 15;
+const PHI: u64 = 16;
+const ALLOCA: u64 = 19;
+const LOAD: u64 = 20;
+const EXTRACT_VALUE: u64 = 26;
+const INSERT_VALUE: u64 = 27;
+const COMPARE: u64 = 28;
+const SELECT: u64 = 29;
+const INDIRECT_BRANCH: u64 = 31;
+const SAME_LOCATION: u64 = 33;
+const CALL: u64 = 34;
+const LOCATION: u64 = 35;
+const FENCE: u64 = 36;
+const ATOMIC_LOAD: u64 = 41;
+const ELEMENT_ADDRESS: u64 = 43;
+const STORE: u64 = 44;
+const ATOMIC_STORE: u64 = 45;
+const COMPARE_EXCHANGE: u64 = 46;
+const OPERAND_BUNDLE: u64 = 55;
+const NEGATE: u64 = 56;
+const FREEZE: u64 = 58;
+const ATOMIC_UPDATE: u64 = 59;
+const BLOCK_ADDRESS_USERS: u64 = 60;
+const FIRST_DEBUG_RECORD: u64 = 61;
+const LAST_DEBUG_RECORD: u64 = 66;
+
+/// The alignment and volatility that end a load or a store, and the ordering of an atomic one.
+#[inline(always)]
+fn access(fields: &mut Fields<'_>, is_atomic: bool) -> Result<Access> {
+    let (align_log2, volatile) = (alignment(fields.next()?)?.unwrap_or(0), fields.next()? != 0);
+    Ok(Access {
+        align_log2,
+        volatile,
+        atomicity: if is_atomic { Atomicity::from_code(fields.next()?)? } else { Atomicity::None },
+    })
+}
+
+fn atomic_access(ordering: u64, align: u64) -> Result<Access> {
+    Ok(Access {
+        align_log2: alignment(align)?.unwrap_or(0),
+        volatile: true,
+        atomicity: Atomicity::from_code(ordering)?,
+    })
+}
+
+impl Reader<'_> {
+    #[inline(always)]
+    pub fn record(&mut self, code: u64, mut fields: Fields<'_>, extent: Extent) -> Result<()> {
+        let fields = &mut fields;
+        let result: Option<Operand> = match code {
+            LOCATION | SAME_LOCATION | BLOCK_ADDRESS_USERS | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD => return Ok(()),
+            DECLARE_BLOCKS => return self.declare_blocks(fields.next()?, extent),
+            _ if !self.is_in_block() => return Err(damaged("an instruction lies outside every block")),
+            OPERAND_BUNDLE => {
+                self.has_bundle = true;
+                return Ok(());
+            }
+            LOAD | ATOMIC_LOAD => {
+                let (address, ty) = (self.scalar(fields)?, self.ty(fields)?);
+                Some(self.translator.load(ty, address, access(fields, code == ATOMIC_LOAD)?)?)
+            }
+            STORE | ATOMIC_STORE => {
+                let (address, value) = (self.scalar(fields)?, self.operand(fields)?);
+                self.translator.store(address, value, access(fields, code == ATOMIC_STORE)?)?;
+                None
+            }
+            ELEMENT_ADDRESS => {
+                fields.next()?;
+                let source = self.ty(fields)?;
+                self.values.clear();
+                while !fields.0.is_empty() {
+                    let value = self.scalar(fields)?;
+                    self.values.push(value);
+                }
+                Some(self.translator.element_address(source, &self.values)?.into())
+            }
+            BINARY => {
+                let ((a, b), operator) = (self.pair(fields)?, Binary::from_code(fields.next()?)?);
+                Some(self.translator.binary(operator, a, b, fields.optional().unwrap_or(0) & 1 != 0)?.into())
+            }
+            COMPARE => {
+                let (a, b) = self.pair(fields)?;
+                Some(self.translator.compare(Comparison::from_code(fields.next()?)?, a, b)?.into())
+            }
+            CAST => {
+                let (a, to) = (self.scalar(fields)?, self.translator.types.scalar(self.ty(fields)?)?);
+                Some(self.translator.cast(Cast::from_code(fields.next()?)?, a, to)?.into())
+            }
+            BRANCH => {
+                let taken = self.block(fields.next()?)?;
+                let other = fields.optional();
+                match other {
+                    None => self.translator.jump(taken)?,
+                    Some(other) => {
+                        let (other, condition) = (self.block(other)?, self.scalar_of(Type::I1, fields)?);
+                        self.translator.branch(condition, [taken, other])?;
+                    }
+                }
+                self.end_block(other.is_some());
+                None
+            }
+            PHI => Some(self.phi(Fields(fields.0))?),
+            CALL => self.call(Fields(fields.0))?,
+            _ => self.rare_instruction(code, Fields(fields.0))?,
+        };
+        if let Some(result) = result {
+            self.translator.known.push(result);
+        }
+        self.instructions += 1;
+        Ok(())
+    }
+
+    fn phi(&mut self, mut fields: Fields<'_>) -> Result<Operand> {
+        let ty = self.translator.operand_type(self.ty(&mut fields)?)?;
+        self.inputs.clear();
+        for &[distance, block] in fields.0.as_chunks().0 {
+            let (number, block) = (self.number(signed(distance) as u64), self.block(block)?);
+            let input = match self.translator.known.get(number as usize) {
+                Some(&Operand::UNKNOWN) => self.translator.phi_constant(ConstantId(number))?,
+                Some(&input) => input,
+                None => self.forward(number, ty, true)?,
+            };
+            self.inputs.push((block, self.translator.expect(input, ty)?));
+        }
+        self.translator.phi(ty, &self.inputs)
+    }
+
+    fn call(&mut self, mut fields: Fields<'_>) -> Result<Option<Operand>> {
+        const TAIL: u64 = 1;
+        const MUST_TAIL: u64 = 1 << 14;
+        const HAS_FAST_MATH_FLAGS: u64 = 1 << 17;
+        let fields = &mut fields;
+        let attributes = self.module.source.attributes.get(fields.next()? as usize);
+        let attributes = attributes.ok_or_else(|| damaged("an undefined attribute list"))?;
+        let flags = fields.next()?;
+        if flags & HAS_FAST_MATH_FLAGS != 0 {
+            fields.next()?;
+        }
+        let ty = self.ty(fields)?;
+        let number = self.number(fields.0.first().copied().unwrap_or(0));
+        let is_constant = (number as usize) < self.module.source.declarations.len()
+            || self.translator.known.get(number as usize) == Some(&Operand::UNKNOWN);
+        let callee = if is_constant {
+            fields.next()?;
+            self.translator.constant_callee(ConstantId(number))?
+        } else {
+            Callee::Address(self.scalar(fields)?, None)
+        };
+        let signature = self.translator.types.function(ty)?;
+        self.operands.clear();
+        if !callee.vanishes() {
+            for position in 0..signature.params.len() {
+                let ty = self.translator.operand_type(self.translator.types.members(signature.params)[position].ty)?;
+                let argument = self.numbered(self.number(fields.next()?), ty)?;
+                self.operands.push(argument);
+            }
+            while signature.variadic && !fields.0.is_empty() {
+                let argument = self.operand(fields)?;
+                self.operands.push(argument);
+            }
+        }
+        let tail = match flags & (TAIL | MUST_TAIL) {
+            0 => Tail::Never,
+            TAIL => Tail::Allowed,
+            _ => Tail::Required,
+        };
+        let has_bundle = std::mem::take(&mut self.has_bundle);
+        self.translator
+            .call(&Call { callee, ty, attributes, convention: flags >> 1 & 0x3FF, tail, has_bundle }, &self.operands)
+    }
+
+    fn rare_instruction(&mut self, code: u64, mut fields: Fields<'_>) -> Result<Option<Operand>> {
+        let fields = &mut fields;
+        Ok(Some(match code {
+            SELECT => {
+                let a = self.operand(fields)?;
+                let b = self.numbered(self.number(fields.next()?), self.translator.type_of(a))?;
+                let condition = self.scalar(fields)?;
+                self.translator.select(condition, a, b)?
+            }
+            ALLOCA => self.alloca(fields)?,
+            EXTRACT_VALUE => {
+                let aggregate = self.operand(fields)?;
+                self.translator.extract_value(aggregate, fields.0)?
+            }
+            INSERT_VALUE => {
+                let (aggregate, member) = (self.operand(fields)?, self.operand(fields)?);
+                self.translator.insert_value(aggregate, member, fields.0)?
+            }
+            FREEZE => self.operand(fields).and_then(|a| self.translator.freeze(a))?,
+            NEGATE => self.scalar(fields).and_then(|a| self.translator.negate(a))?.into(),
+            EXTRACT_ELEMENT => {
+                let (vector, index) = (self.scalar(fields)?, self.scalar(fields)?);
+                self.translator.extract_lane(vector, index)?.into()
+            }
+            INSERT_ELEMENT => {
+                let vector = self.scalar(fields)?;
+                let (lane, index) =
+                    (self.scalar_of(self.translator.vector_type(vector)?.lane(), fields)?, self.scalar(fields)?);
+                self.translator.insert_lane(vector, lane, index)?.into()
+            }
+            SHUFFLE => {
+                let (a, b) = self.pair(fields)?;
+                self.translator.shuffle(a, b, ConstantId(self.number(fields.next()?)))?.into()
+            }
+            COMPARE_EXCHANGE => {
+                let (address, (expected, new)) = (self.scalar(fields)?, self.pair(fields)?);
+                let [_, on_success, _, on_failure, _, align] = fields.array()?;
+                let pair = self.module.flagged_pairs.get(&self.translator.function.ty(new));
+                let pair = *pair.ok_or_else(|| damaged("the result type of `cmpxchg` is undefined"))?;
+                let (access, on_failure) = (atomic_access(on_success, align)?, Atomicity::from_code(on_failure)?);
+                self.translator.compare_exchange(pair, [address, expected, new], access, on_failure)?
+            }
+            ATOMIC_UPDATE => {
+                let (address, operand) = (self.scalar(fields)?, self.scalar(fields)?);
+                let [update, _, ordering, _, align] = fields.array()?;
+                self.translator
+                    .atomic_update(Update::from_code(update)?, address, operand, atomic_access(ordering, align)?)?
+                    .into()
+            }
+            FENCE => {
+                let (atomicity, scope) = (Atomicity::from_code(fields.next()?)?, fields.next()?);
+                return self.translator.fence(atomicity, scope == 0).map(|()| None);
+            }
+            _ => return self.rare_terminator(code, fields).map(|()| None),
+        }))
+    }
+
+    fn alloca(&mut self, fields: &mut Fields<'_>) -> Result<Operand> {
+        const IN_ALLOCA: u64 = 1 << 5;
+        const SWIFT_ERROR: u64 = 1 << 7;
+        let (ty, count_type) = (self.ty(fields)?, self.translator.types.scalar(self.ty(fields)?)?);
+        let count = self.numbered(fields.next()? as u32, OperandType::Scalar(count_type))?.scalar()?;
+        let flags = fields.next()?;
+        if flags & (IN_ALLOCA | SWIFT_ERROR) != 0 {
+            return Err(Error::unsupported("an `inalloca` or `swifterror` allocation"));
+        }
+        if fields.optional().unwrap_or(0) != 0 {
+            return Err(Error::unsupported(ADDRESS_SPACE));
+        }
+        Ok(self.translator.alloca(ty, Some(count), alignment(flags & 31 | (flags >> 8 & 7) << 5)?)?.into())
+    }
+
+    fn rare_terminator(&mut self, code: u64, fields: &mut Fields<'_>) -> Result<()> {
+        self.values.clear();
+        self.blocks.clear();
+        match code {
+            RETURN => {
+                let result = if fields.0.is_empty() { None } else { Some(self.operand(fields)?) };
+                self.translator.ret(result)?;
+            }
+            UNREACHABLE => self.translator.unreachable()?,
+            SWITCH => {
+                let ty = self.translator.types.scalar(self.ty(fields)?)?;
+                let value = self.scalar_of(ty, fields)?;
+                self.values.push(value);
+                self.blocks.push(self.block(fields.next()?)?);
+                for &[case, block] in fields.0.as_chunks().0 {
+                    let case = self.numbered(case as u32, OperandType::Scalar(ty))?.scalar()?;
+                    self.values.push(case);
+                    self.blocks.push(self.block(block)?);
+                }
+                self.translator.switch(&self.values, &self.blocks)?;
+            }
+            INDIRECT_BRANCH => {
+                let address = self.scalar_of(self.translator.types.scalar(self.ty(fields)?)?, fields)?;
+                for &block in fields.0 {
+                    self.blocks.push(self.block(block)?);
+                }
+                self.translator.indirect_branch(address, &self.blocks)?;
+            }
+            _ => return Err(refusal(code)),
+        }
+        self.end_block(matches!(code, SWITCH | INDIRECT_BRANCH));
+        Ok(())
+    }
+}
+
+fn refusal(code: u64) -> Error {
+    refuse_instruction(match code {
+        13 => "invoke",
+        23 => "va_arg",
+        39 => "resume",
+        47 => "landingpad",
+        48 => "cleanupret",
+        49 => "catchret",
+        50 => "catchpad",
+        51 => "cleanuppad",
+        52 => "catchswitch",
+        57 => "callbr",
+        _ => return Error::unsupported(format_args!("an instruction with code {code}")),
+    })
+}

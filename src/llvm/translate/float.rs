@@ -1,0 +1,280 @@
+//! The float intrinsics that have no operation of their own.
+
+use smallvec::smallvec;
+
+use super::intrinsic::{Results, bad_signature};
+use super::{OperandType, Translator};
+use crate::error::{Error, Result};
+use crate::ir::{FloatPredicate, Op, Predicate, Type, Value};
+use crate::llvm::opcodes::Cast;
+
+/// A library function's names for `f32`, `f64`, `f80` and `f128`.
+type Names = &'static [&'static str; 4];
+
+macro_rules! libm {
+    ($name:literal) => {
+        &[concat!($name, "f"), $name, concat!($name, "l"), concat!($name, "f128")]
+    };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum FloatIntrinsic {
+    /// A library function of this many floats.
+    Library(Names, u8),
+    /// A library function of a float and an `int`.
+    Scale(Names),
+    /// Library functions that give a `long` and a `long long`.
+    ToInteger(Names, Names),
+    /// `frexp` or `modf`, which store their second result.
+    Split(Names),
+    SinCos,
+    MultiplyAdd,
+    Canonicalize,
+    /// `fmin` or `fmax` with -0 below +0, and whether a NaN wins.
+    Extremum(Op, bool),
+    /// `fptosi` or `fptoui`, clamped.
+    Saturate(Op),
+    IsClass,
+}
+
+pub fn float_intrinsic(stem: &str) -> Option<FloatIntrinsic> {
+    use FloatIntrinsic::*;
+    macro_rules! library {
+        ($($name:literal)*) => { [$(libm!($name)),*] };
+    }
+    const UNARY: [Names; 18] = library!(
+        "sin" "cos" "tan" "asin" "acos" "atan" "sinh" "cosh" "tanh" "exp" "exp2" "exp10" "log" "log2" "log10" "round"
+        "roundeven" "nearbyint"
+    );
+    Some(match stem {
+        "pow" => Library(libm!("pow"), 2),
+        "atan2" => Library(libm!("atan2"), 2),
+        "powi" => Scale(&["__powisf2", "__powidf2", "__powixf2", "__powitf2"]),
+        "ldexp" => Scale(libm!("ldexp")),
+        "lround" | "llround" => ToInteger(libm!("lround"), libm!("llround")),
+        "lrint" | "llrint" => ToInteger(libm!("lrint"), libm!("llrint")),
+        "frexp" => Split(libm!("frexp")),
+        "modf" => Split(libm!("modf")),
+        "sincos" => SinCos,
+        "fmuladd" => MultiplyAdd,
+        "canonicalize" => Canonicalize,
+        "minimum" | "minimumnum" => Extremum(Op::Fmin, stem == "minimum"),
+        "maximum" | "maximumnum" => Extremum(Op::Fmax, stem == "maximum"),
+        "fptosi.sat" => Saturate(Op::Fptosi),
+        "fptoui.sat" => Saturate(Op::Fptoui),
+        "is.fpclass" => IsClass,
+        _ => Library(UNARY.into_iter().find(|names| names[1] == stem)?, 1),
+    })
+}
+
+/// Where a float's fields lie.
+struct Format {
+    /// The lowest bit of the exponent.
+    exponent_shift: u32,
+    bias: u32,
+    /// The bit before the binary point, if it is stored.
+    leading_one: u128,
+    sign: u128,
+}
+
+impl Format {
+    fn of(ty: Type) -> Result<Self> {
+        let exponent_bits = match ty {
+            Type::F16 => 5,
+            Type::F32 => 8,
+            Type::F64 => 11,
+            Type::F80 | Type::F128 => 15,
+            _ => return Err(bad_signature()),
+        };
+        Ok(Self {
+            exponent_shift: ty.bits() - 1 - exponent_bits,
+            bias: (1 << (exponent_bits - 1)) - 1,
+            leading_one: u128::from(ty == Type::F80) << 63,
+            sign: 1 << (ty.bits() - 1),
+        })
+    }
+
+    fn with_exponent(&self, biased: u32) -> u128 {
+        u128::from(biased) << self.exponent_shift | self.leading_one
+    }
+
+    /// Infinity if the power is too large.
+    fn power_of_two(&self, power: u32) -> u128 {
+        self.with_exponent((self.bias + power).min(2 * self.bias + 1))
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn float_intrinsic(
+        &mut self,
+        intrinsic: FloatIntrinsic,
+        arguments: &[Value],
+        result: Option<OperandType>,
+    ) -> Result<Results> {
+        use FloatIntrinsic::*;
+        let first = arguments.first().map_or(Type::VOID, |&first| self.function.ty(first));
+        Format::of(first.lane())?;
+        let ty = if let Some(OperandType::Scalar(ty)) = result { ty } else { first };
+        Ok(match (intrinsic, arguments) {
+            (MultiplyAdd, &[a, b, c]) => {
+                let product = self.arithmetic(Op::Fmul, &[a, b])?;
+                smallvec![self.arithmetic(Op::Fadd, &[product, c])?]
+            }
+            (SinCos, &[_]) => {
+                let mut apply =
+                    |names| self.lane_by_lane(ty, arguments, |this, ty, lanes| this.library(names, lanes, ty));
+                smallvec![apply(libm!("sin"))?, apply(libm!("cos"))?]
+            }
+            (Split(_), &[_]) if first.is_vector() || first == Type::F16 => {
+                return Err(Error::unsupported(format_args!("`frexp` or `modf` of {first}")));
+            }
+            (Split(names), &[a]) => {
+                let second = if names[1] == "frexp" { Type::I32 } else { first };
+                let align_log2 = second.bytes().next_power_of_two().ilog2() as u8;
+                let slot = self.function.new_slot(1 << align_log2, align_log2);
+                smallvec![self.library(names, &[a, slot], first)?, self.function.load(second, slot, align_log2)]
+            }
+            _ => smallvec![self.lane_by_lane(ty, arguments, |this, ty, lanes| this.float_lane(intrinsic, lanes, ty))?],
+        })
+    }
+
+    fn float_lane(&mut self, intrinsic: FloatIntrinsic, arguments: &[Value], ty: Type) -> Result<Value> {
+        use FloatIntrinsic::*;
+        let all_have_result_type = arguments.iter().all(|&argument| self.function.ty(argument) == ty);
+        match (intrinsic, arguments) {
+            (Library(names, count), _) if arguments.len() == count.into() && all_have_result_type => {
+                self.library(names, arguments, ty)
+            }
+            (Scale(names), &[a, power]) if self.function.ty(a) == ty => match self.function.ty(power) {
+                Type::I8 | Type::I16 | Type::I32 => {
+                    let power = self.function.resize(power, Type::I32, true);
+                    self.library(names, &[a, power], ty)
+                }
+                other => Err(Error::unsupported(format_args!("an exponent of type {other}"))),
+            },
+            (ToInteger(long, long_long), &[_]) if ty.is_integer() => {
+                let word = self.function.word;
+                let (names, returned) = if ty.bits() <= word.bits() { (long, word) } else { (long_long, Type::I64) };
+                let rounded = self.library(names, arguments, returned)?;
+                Ok(self.function.resize(rounded, ty, true))
+            }
+            (Canonicalize, &[a]) if all_have_result_type => {
+                let one = self.number(ty, Format::of(ty)?.power_of_two(0));
+                Ok(self.function.binary(Op::Fmul, a, one))
+            }
+            (Extremum(op, nan_wins), &[a, b]) => self.extremum(op, nan_wins, a, b),
+            (Saturate(op), &[a]) if ty.is_integer() => self.saturate(op, a, ty),
+            (IsClass, &[a, classes]) => self.is_class(a, self.immediate(classes, 0x3FF)?),
+            _ => Err(bad_signature()),
+        }
+    }
+
+    /// Calls the function for the first argument's type. The library has none for `f16`, which goes through `f32`.
+    fn library(&mut self, names: Names, arguments: &[Value], result: Type) -> Result<Value> {
+        let name = match self.function.ty(arguments[0]) {
+            Type::F16 | Type::F32 => names[0],
+            Type::F64 => names[1],
+            Type::F80 => names[2],
+            _ => names[3],
+        };
+        let widened = |ty| if ty == Type::F16 { Type::F32 } else { ty };
+        let mut passed = Results::from(arguments);
+        for argument in &mut passed {
+            if self.function.ty(*argument) == Type::F16 {
+                *argument = self.cast(Cast::FpExt, *argument, Type::F32)?;
+            }
+        }
+        let value = self.function.call_runtime(name, &passed, &[widened(result)]);
+        if result == Type::F16 { self.cast(Cast::FpTrunc, value, result) } else { Ok(value) }
+    }
+
+    fn float_compare(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {
+        self.function.operation(Op::Fcmp, predicate as u8, Type::I1, &[a, b])
+    }
+
+    /// A float's bits, and whether its sign is set.
+    fn bits_and_sign(&mut self, a: Value) -> Result<(Value, Value)> {
+        let integer = Type::integer(self.function.ty(a).bits()).ok_or_else(bad_signature)?;
+        let (bits, zero) = (self.cast(Cast::Bitcast, a, integer)?, self.function.constant(integer, 0));
+        Ok((bits, self.function.icmp(Predicate::Slt, bits, zero)))
+    }
+
+    pub(super) fn extremum(&mut self, op: Op, nan_wins: bool, a: Value, b: Value) -> Result<Value> {
+        let ordinary = self.arithmetic(op, &[a, b])?;
+        let (_, is_negative) = self.bits_and_sign(a)?;
+        let (if_negative, if_positive) = if op == Op::Fmin { (a, b) } else { (b, a) };
+        let by_sign = self.function.select(is_negative, if_negative, if_positive);
+        let are_equal = self.float_compare(FloatPredicate::Oeq, a, b);
+        let number = self.function.select(are_equal, by_sign, ordinary);
+        if !nan_wins {
+            return Ok(number);
+        }
+        let (has_nan, nan) = (self.float_compare(FloatPredicate::Uno, a, b), self.function.binary(Op::Fadd, a, b));
+        Ok(self.function.select(has_nan, nan, number))
+    }
+
+    fn saturate(&mut self, op: Op, a: Value, ty: Type) -> Result<Value> {
+        if ty.bits() > u128::BITS {
+            return Err(Error::unsupported(format_args!("a saturating conversion to {ty}")));
+        }
+        let float = self.function.ty(a);
+        let format = Format::of(float)?;
+        let magnitude_bits = ty.bits() - u32::from(op == Op::Fptosi);
+        let largest = u128::MAX.unbounded_shr(u128::BITS - magnitude_bits);
+        let bound = format.power_of_two(magnitude_bits);
+        let mut value = self.function.unary(op, ty, a);
+        let mut clamp = |predicate, bound: u128, limit: u128| {
+            let (bound, limit) = (self.number(float, bound), self.number(ty, limit));
+            let is_beyond = self.float_compare(predicate, a, bound);
+            value = self.function.select(is_beyond, limit, value);
+        };
+        clamp(FloatPredicate::Oge, bound, largest);
+        if op == Op::Fptosi {
+            clamp(FloatPredicate::Ole, bound | format.sign, !largest);
+            clamp(FloatPredicate::Uno, 0, 0);
+        } else {
+            clamp(FloatPredicate::Ule, 0, 0);
+        }
+        Ok(value)
+    }
+
+    /// Each class is a range of magnitudes and a sign, so neighbouring classes share one test.
+    fn is_class(&mut self, a: Value, classes: u64) -> Result<Value> {
+        let format = Format::of(self.function.ty(a))?;
+        let infinity = format.with_exponent(2 * format.bias + 1);
+        let quiet = infinity | 1 << (format.exponent_shift - 1 - u32::from(format.leading_one != 0));
+        // The least magnitude of each kind of float, and the bits that ask for its negative and its positive values.
+        let kinds = [
+            (0, 5, 6),
+            (1, 4, 7),
+            (format.with_exponent(1), 3, 8),
+            (infinity, 2, 9),
+            (infinity + 1, 0, 0),
+            (quiet, 1, 1),
+        ];
+        let mut ranges = kinds
+            .map(|(least, negative, positive)| (least, (classes >> negative & 1 != 0, classes >> positive & 1 != 0)))
+            .to_vec();
+        ranges.dedup_by_key(|range| range.1);
+
+        let (bits, is_negative) = self.bits_and_sign(a)?;
+        let integer = self.function.ty(bits);
+        let mask = self.number(integer, format.sign - 1);
+        let magnitude = self.function.binary(Op::And, bits, mask);
+        let mut answer = None;
+        for (index, &(least, (negative, positive))) in
+            ranges.iter().enumerate().filter(|range| range.1.1 != (false, false))
+        {
+            let end = ranges.get(index + 1).map_or(format.sign, |next| next.0);
+            let (start, length) = (self.number(integer, least), self.number(integer, end - least));
+            let distance = if least == 0 { magnitude } else { self.function.binary(Op::Sub, magnitude, start) };
+            let mut holds = self.function.icmp(Predicate::Ult, distance, length);
+            if negative != positive {
+                let has_sign = if negative { is_negative } else { self.function.binary_const(Op::Xor, is_negative, 1) };
+                holds = self.function.binary(Op::And, holds, has_sign);
+            }
+            answer = Some(answer.map_or(holds, |earlier| self.function.binary(Op::Or, earlier, holds)));
+        }
+        Ok(answer.unwrap_or_else(|| self.function.constant(Type::I1, 0)))
+    }
+}

@@ -1,0 +1,248 @@
+//! The translation of LLVM's instructions into the IR, shared by both readers.
+//!
+//! A reader calls [`Translator::begin`], then one method for each instruction, then [`Translator::finish`]. Every
+//! method checks its operands' types, so what comes out is well typed whatever went in. Pointers become words,
+//! aggregates become lists of scalars, and an instruction that changes no bits becomes its operand.
+
+mod aggregate;
+mod arithmetic;
+mod assembly;
+mod atomic;
+mod call;
+mod constant;
+mod control;
+mod float;
+mod forward;
+mod intrinsic;
+mod memory;
+
+pub use call::{Call, Callee};
+pub use intrinsic::Intrinsic;
+pub use memory::Access;
+
+use super::constants::{ConstantId, Scope};
+use super::globals::{Declaration, Source};
+use super::limits::MAX_VALUES;
+use super::types::{TypeId, Types};
+use crate::error::{Error, Result};
+use crate::index::Span;
+use crate::ir::{Block, Function, Op, Type, Value};
+
+/// What an LLVM value became: an IR value, or an index in [`Translator::aggregates`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand(u32);
+
+impl Operand {
+    const AGGREGATE: u32 = 1 << 31;
+    /// Nothing yet.
+    pub const UNKNOWN: Self = Self(u32::MAX);
+
+    #[inline]
+    pub fn scalar(self) -> Result<Value> {
+        self.as_scalar().ok_or_else(|| Error::invalid("an aggregate is not allowed here"))
+    }
+
+    #[inline]
+    pub fn as_scalar(self) -> Option<Value> {
+        (self.0 < Self::AGGREGATE).then_some(Value(self.0))
+    }
+}
+
+impl From<Value> for Operand {
+    #[inline]
+    fn from(value: Value) -> Self {
+        Self(value.0)
+    }
+}
+
+/// The type of an [`Operand`]. A vector counts as a scalar: it is one IR value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperandType {
+    Scalar(Type),
+    Aggregate(TypeId),
+}
+
+/// One thread's translation of one function after another.
+pub struct Translator<'a> {
+    pub source: &'a Source<'a>,
+    /// The module's types, to which a reader may add.
+    pub types: Types,
+    pub constants: Scope<'a>,
+    pub function: Function,
+    /// What each constant became, if that holds in the whole function. Bitcode numbers its other values in the
+    /// same sequence, so its reader appends them.
+    pub known: Vec<Operand>,
+    /// Which of the module's constants are in `known`.
+    touched: Vec<ConstantId>,
+    /// Each aggregate's type and its scalars in `scalars`.
+    aggregates: Vec<(TypeId, Span)>,
+    scalars: Vec<Value>,
+    forward: forward::Placeholders,
+    /// No block of the input has this index or a higher one.
+    pub input_blocks: usize,
+    /// The block being filled.
+    block: Block,
+    /// The block that holds the end of LLVM's entry block.
+    entry_end: Block,
+    /// Where the current block's last phi ends.
+    phis_end: usize,
+    result: Option<OperandType>,
+    no_tail_calls: bool,
+    /// Some lifetime marker's slot is unknown.
+    vague_lifetimes: bool,
+    /// Scratch lists.
+    layout: Vec<(Type, u64)>,
+    values: Vec<Value>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(source: &'a Source<'a>) -> Self {
+        Self {
+            source,
+            types: source.types.clone(),
+            constants: source.scope(),
+            function: Function::default(),
+            known: vec![Operand::UNKNOWN; source.constants.items.len()],
+            touched: Vec::new(),
+            aggregates: Vec::new(),
+            scalars: Vec::new(),
+            forward: forward::Placeholders::default(),
+            input_blocks: 0,
+            block: Block(0),
+            entry_end: Block(0),
+            phis_end: 0,
+            result: None,
+            no_tail_calls: false,
+            vague_lifetimes: false,
+            layout: Vec::new(),
+            values: Vec::new(),
+        }
+    }
+
+    /// Starts a function and its entry block, and fills `params`.
+    pub fn begin(&mut self, declaration: &Declaration<'_>, params: &mut Vec<Operand>) -> Result<()> {
+        self.function.reset(declaration.id, self.types.layout.word);
+        self.constants.local.clear();
+        self.known.truncate(self.constants.count());
+        for id in self.touched.drain(..) {
+            self.known[id.0 as usize] = Operand::UNKNOWN;
+        }
+        self.aggregates.clear();
+        self.scalars.clear();
+        self.forward.clear();
+        self.vague_lifetimes = false;
+        self.entry_end = self.function.new_block();
+        self.begin_block(self.entry_end);
+        params.clear();
+        self.declare_signature(declaration, params)
+    }
+
+    /// Completes a function whose blocks have all ended and whose forward references are resolved.
+    pub fn finish(&mut self) -> Result<()> {
+        self.compute_phi_constants()?;
+        self.patch_forward_references();
+        if self.vague_lifetimes {
+            // A slot with only some of its markers would seem dead while it is in use.
+            let nothing = self.function.undef(self.function.word);
+            let nothing = self.function.insts[nothing];
+            let markers =
+                self.function.insts.iter_mut().filter(|inst| matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd));
+            markers.for_each(|marker| *marker = nothing);
+        }
+        Ok(())
+    }
+
+    /// Lists the blocks whose addresses the module's data holds.
+    pub fn export_blocks(&mut self) -> Result<()> {
+        if let Some(blocks) = self.source.exported_blocks.get(&self.function.id) {
+            if !blocks.iter().all(|block| (1..self.input_blocks).contains(&(block.0 as usize))) {
+                return Err(constant::bad_block_address());
+            }
+            self.function.exported_blocks.extend(blocks);
+        }
+        Ok(())
+    }
+
+    /// Gives names to values. Where two of the input's values became one, the earlier name stands.
+    pub fn name_values(&mut self, names: impl Iterator<Item = (Operand, Box<[u8]>)>) {
+        let function = &mut self.function;
+        for (operand, name) in names {
+            if let Some(value) =
+                operand.as_scalar().filter(|&value| !function.is_constant(value) || function.op(value) == Op::Slot)
+            {
+                function.value_names.push((value, name));
+            }
+        }
+        function.value_names.sort_by_key(|named| named.0);
+        function.value_names.dedup_by_key(|named| named.0);
+    }
+
+    #[inline]
+    pub fn operand_type(&self, ty: TypeId) -> Result<OperandType> {
+        match &self.types[ty] {
+            info if info.scalar != Type::VOID => Ok(OperandType::Scalar(info.scalar)),
+            info if info.is_aggregate() => Ok(OperandType::Aggregate(ty)),
+            info => Err(info.misuse()),
+        }
+    }
+
+    #[inline]
+    pub fn type_of(&self, operand: Operand) -> OperandType {
+        match operand.as_scalar() {
+            Some(value) => OperandType::Scalar(self.function.ty(value)),
+            None => OperandType::Aggregate(self.aggregate(operand).0),
+        }
+    }
+
+    /// Passes `operand` on if its type is `expected`.
+    #[inline]
+    pub fn expect(&self, operand: Operand, expected: OperandType) -> Result<Operand> {
+        let found = self.type_of(operand);
+        match (expected, found) {
+            _ if found == expected => Ok(operand),
+            (OperandType::Aggregate(a), OperandType::Aggregate(b)) if self.types.are_alike(a, b) => Ok(operand),
+            _ => Err(mismatch(expected, found)),
+        }
+    }
+
+    #[inline]
+    fn expect_scalar(&self, value: Value, expected: Type) -> Result<Value> {
+        let found = self.function.ty(value);
+        if found == expected {
+            Ok(value)
+        } else {
+            Err(mismatch(OperandType::Scalar(expected), OperandType::Scalar(found)))
+        }
+    }
+
+    /// Stops a function that aggregates or constants have expanded out of proportion.
+    fn check_size(&self) -> Result<()> {
+        let function = &self.function;
+        if function.insts.len() + function.operand_pool.len() + function.word_pool.len() + self.scalars.len()
+            > MAX_VALUES
+        {
+            return Err(Error::unsupported(format_args!("a function of more than {MAX_VALUES} values and operands")));
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn mismatch(expected: OperandType, found: OperandType) -> Error {
+    match (expected, found) {
+        (OperandType::Scalar(expected), OperandType::Scalar(found)) => {
+            Error::invalid(format_args!("expected a value of type {expected}, found {found}"))
+        }
+        (OperandType::Scalar(expected), _) => {
+            Error::invalid(format_args!("expected a value of type {expected}, found an aggregate"))
+        }
+        (_, OperandType::Scalar(found)) => Error::invalid(format_args!("expected an aggregate, found {found}")),
+        _ => Error::invalid("expected an aggregate of another type"),
+    }
+}
+
+/// The error for an operation that does not apply to `ty`.
+#[cold]
+fn inapplicable(what: &str, ty: Type) -> Error {
+    Error::invalid(format_args!("{what} does not apply to {ty}"))
+}
