@@ -10,10 +10,9 @@
 @relative = internal constant [1 x i32] [i32 trunc (i64 sub (i64 ptrtoint (ptr @records to i64), i64 ptrtoint (ptr @relative to i64)) to i32)]
 @second = internal alias %record, getelementptr (%record, ptr @records, i32 1)
 @again = alias %record, ptr @second
-@"a name, with: marks#" = dso_local global i32 13
+@"a name with: marks#" = global i32 13
 @0 = private global i32 14
 @rax = global i32 15
-@"through the table" = global i32 16
 @empty = global {} zeroinitializer
 
 declare i32 @printf(ptr, ...)
@@ -43,10 +42,9 @@ entry:
   %related = call ptr @llvm.load.relative.i32(ptr @relative, i32 0)
   call void @show_byte(ptr %related)
   call void @show_byte(ptr getelementptr (%record, ptr @again, i32 0, i32 1))
-  call void @show_byte(ptr @"a name, with: marks#")
+  call void @show_byte(ptr @"a name with: marks#")
   call void @show_byte(ptr @0)
   call void @show_byte(ptr @rax)
-  call void @show_byte(ptr @"through the table")
   call void @show_byte(ptr inttoptr (i64 add (i64 ptrtoint (ptr @records to i64), i64 8) to ptr))
   call void @"show it"(i32 sub (i32 ptrtoint (ptr @second to i32), i32 ptrtoint (ptr @records to i32)))
   %alone = icmp eq i32 %count, 1

@@ -97,8 +97,8 @@ fn normalize(section: &str) -> String {
 }
 
 fn is_padding(text: &str) -> bool {
-    text.split_whitespace().any(|word| word.starts_with("nop") || word == "int3")
-        || ["leal\t(%esi), %esi", "leal\t(%esi,%eiz), %esi"].contains(&text)
+    text.split_whitespace().any(|word| word.starts_with("nop") || ["int3", "0xe320f000"].contains(&word))
+        || ["mov\tr0, r0", "leal\t(%esi), %esi", "leal\t(%esi,%eiz), %esi"].contains(&text)
 }
 
 /// The text before a direct branch's target, and the target's address.
