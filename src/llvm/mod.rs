@@ -13,6 +13,7 @@ mod globals;
 mod layout;
 mod limits;
 mod opcodes;
+mod text;
 mod translate;
 mod types;
 
@@ -30,7 +31,7 @@ pub struct ReadOptions<'a> {
 /// The target triple that a module states, found without reading the rest.
 pub fn triple(bytes: &[u8]) -> Result<Option<String>> {
     check_size(bytes)?;
-    let triple = if bitcode::is_bitcode(bytes) { bitcode::triple(bytes)? } else { None };
+    let triple = if bitcode::is_bitcode(bytes) { bitcode::triple(bytes)? } else { text::triple(bytes)? };
     Ok(triple.filter(|triple| !triple.is_empty()).map(|triple| String::from_utf8_lossy(&triple).into_owned()))
 }
 
@@ -41,7 +42,8 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions<'_>) -> Result<(Module, B
         let (module, bodies) = bitcode::read(bytes, options)?;
         return Ok((module, Box::new(bodies)));
     }
-    Err(Error::unsupported("LLVM text"))
+    let (module, bodies) = text::read(bytes, options)?;
+    Ok((module, Box::new(bodies)))
 }
 
 fn check_size(bytes: &[u8]) -> Result<()> {

@@ -14,7 +14,7 @@ define_id!(
 );
 
 /// What a reader knows of a type.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape<'a> {
     Void,
     /// A label, metadata or a structure without a body.

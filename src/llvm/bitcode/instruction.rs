@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Tail, Type};
 use crate::llvm::constants::ConstantId;
 use crate::llvm::opcodes::{Atomicity, Binary, Cast, Comparison, Update, refuse_instruction};
-use crate::llvm::translate::{Access, Call, Callee, Operand, OperandType};
+use crate::llvm::translate::{Access, Call, Callee, Operand, OperandType, SPECIAL_ALLOCA};
 use crate::llvm::types::ADDRESS_SPACE;
 
 const DECLARE_BLOCKS: u64 = 1;
@@ -253,7 +253,7 @@ impl Reader<'_> {
         let count = self.numbered(fields.next()? as u32, OperandType::Scalar(count_type))?.scalar()?;
         let flags = fields.next()?;
         if flags & (IN_ALLOCA | SWIFT_ERROR) != 0 {
-            return Err(Error::unsupported("an `inalloca` or `swifterror` allocation"));
+            return Err(Error::unsupported(SPECIAL_ALLOCA));
         }
         if fields.optional().unwrap_or(0) != 0 {
             return Err(Error::unsupported(ADDRESS_SPACE));

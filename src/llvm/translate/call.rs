@@ -158,6 +158,9 @@ impl<'a> Translator<'a> {
         if call.callee.vanishes() {
             return result.map(|_| self.undefined(ty.result)).transpose();
         }
+        if call.tail == Tail::Required && ty.variadic {
+            return Err(Error::unsupported("a `musttail` call that passes on variadic arguments"));
+        }
         if call.has_bundle {
             return Err(Error::unsupported("an operand bundle"));
         }

@@ -6,6 +6,8 @@ use crate::ir::{Op, Type, Value};
 use crate::llvm::opcodes::Atomicity;
 use crate::llvm::types::{Step, TypeId};
 
+pub const SPECIAL_ALLOCA: &str = "an `inalloca` or `swifterror` allocation";
+
 /// How a load or a store touches memory.
 #[derive(Clone, Copy)]
 pub struct Access {

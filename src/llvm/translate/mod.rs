@@ -18,7 +18,7 @@ mod memory;
 
 pub use call::{Call, Callee};
 pub use intrinsic::Intrinsic;
-pub use memory::Access;
+pub use memory::{Access, SPECIAL_ALLOCA};
 
 use super::constants::{ConstantId, Scope};
 use super::globals::{Declaration, Source};

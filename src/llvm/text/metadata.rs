@@ -1,0 +1,67 @@
+//! The little metadata that matters: module flags and branch weights. The rest is stepped over.
+
+use super::lexer::{Kind, Lexer, Name, Token};
+use super::outline::Outline;
+use super::{Parser, numbers};
+use crate::error::Result;
+use crate::ir::{Module, Type};
+use crate::llvm::globals::apply_flag;
+
+/// The operands of a node, by the token that ends each: a number, a string or another node's name.
+fn operands<'a>(text: &'a [u8], node: usize) -> impl Iterator<Item = Token<'a>> {
+    let mut lexer = Lexer::new(text, node + 1);
+    std::iter::from_fn(move || {
+        let mut last = None;
+        while !matches!(lexer.token.kind, Kind::Mark(b',' | b'}') | Kind::End) {
+            last = Some(lexer.token);
+            if lexer.at(b'(') || lexer.at(b'{') { lexer.skip_group().ok()? } else { lexer.advance() }
+        }
+        lexer.eat(b',');
+        last
+    })
+}
+
+fn number(token: Token<'_>) -> Option<i64> {
+    match token.kind {
+        Kind::Number => Some(numbers::integer(token.text, Type::I64)?[0] as i64),
+        _ => (token.text == b"true").then_some(1),
+    }
+}
+
+pub fn apply_module_flags(text: &[u8], outline: &Outline<'_>, module: &mut Module) -> Result<()> {
+    let Some(&flags) = outline.nodes.get(&Name::Text(b"llvm.module.flags".into())) else { return Ok(()) };
+    let mut flags: Vec<usize> =
+        operands(text, flags).filter_map(|flag| outline.nodes.get(&flag.name()).copied()).collect();
+    flags.sort_unstable();
+    flags.dedup();
+    for flag in flags {
+        let mut parts = operands(text, flag).skip(1);
+        if let Some((name, value)) = parts.next().zip(parts.next().and_then(number)) {
+            apply_flag(module, &name.string(), value).map_err(|error| error.at(super::lexer::locate(text, flag)))?;
+        }
+    }
+    Ok(())
+}
+
+/// The weights in a `!prof` node. A node of another kind has none.
+pub fn weights(text: &[u8], node: usize) -> Vec<u32> {
+    let mut operands = operands(text, node);
+    if operands.next().is_none_or(|name| *name.string() != *b"branch_weights") {
+        return Vec::new();
+    }
+    operands.filter_map(number).map(|weight| weight as u32).collect()
+}
+
+impl<H> Parser<'_, '_, H> {
+    /// `!name !node`. Gives the place of the node's operands if it is a profile.
+    pub fn attachment(&mut self) -> Result<Option<usize>> {
+        let is_profile = self.lexer.expect_kind(Kind::Metadata, "a metadata attachment")?.text == b"prof";
+        let node = self.lexer.expect_kind(Kind::Metadata, "a metadata node")?;
+        if node.text.is_empty() && self.lexer.at(b'{') {
+            let start = self.lexer.token.start;
+            return self.lexer.skip_group().map(|()| is_profile.then_some(start));
+        }
+        self.lexer.skip_arguments()?;
+        Ok(if is_profile { self.outline.nodes.get(&node.name()).copied() } else { None })
+    }
+}
