@@ -12,7 +12,7 @@ use self::data::{write_contents, write_string};
 use crate::emit::Code;
 use crate::error::{Error, Result};
 use crate::index::IdVec;
-use crate::ir::{ComdatId, GlobalId, GlobalKind, Linkage, Module, Place, Symbol, Variable, Visibility};
+use crate::ir::{ComdatId, Global, GlobalId, GlobalKind, Linkage, Module, Place, Symbol, Variable, Visibility};
 use crate::layout::names::{self, definition, write_block, write_decimal, write_global, write_name, write_symbol};
 use crate::layout::{MARK, Plan, SectionId, SharedData};
 
@@ -269,9 +269,12 @@ fn check_names(plan: &Plan<'_>) -> Result<()> {
             name.escape_ascii()
         ))
     };
-    for global in module.globals.iter().filter(|global| global.linkage != Linkage::Private && !global.name.is_empty()) {
-        if !names::is_writable(&global.name) || global.name.starts_with(b".L") || global.name.starts_with(b".rodata.") {
-            return Err(refuse("symbol", &global.name));
+    for id in module.globals.ids() {
+        let Global { name, linkage, .. } = &module.globals[id];
+        let is_usable = names::is_writable(name) && (names::is_operand(name) || names::has_local_alias(module, id));
+        let is_reserved = name.starts_with(b".L") || name.starts_with(b".rodata.");
+        if *linkage != Linkage::Private && !name.is_empty() && (is_reserved || !is_usable) {
+            return Err(refuse("symbol", name));
         }
     }
     for name in plan.sections.iter().map(|section| &*section.name).chain(ALWAYS_PRESENT) {

@@ -19,13 +19,19 @@ pub fn global_name(module: &Module, id: GlobalId) -> Cow<'_, [u8]> {
     }
 }
 
-/// Whether a library's own code reaches `id` by a second, local name. A linker lets no code in a library address an
-/// exported symbol directly, even one that the module says is never replaced.
+/// Whether code reaches `id`, which is never replaced, by a second, local name. A linker lets no code in a library
+/// address an exported symbol directly, and some names cannot be operands.
 pub fn has_local_alias(module: &Module, id: GlobalId) -> bool {
     let global = &module.globals[id];
-    global.dso_local
-        && !module.is_executable
-        && (global.linkage, global.visibility, global.thread_local) == (Linkage::External, Visibility::Default, None)
+    let is_wanted = match global.linkage {
+        Linkage::External if global.visibility == Visibility::Default => {
+            global.dso_local && !(module.is_executable && is_operand(&global.name))
+        }
+        Linkage::External | Linkage::Internal => !is_operand(&global.name),
+        Linkage::Weak | Linkage::Common | Linkage::Private => false,
+    };
+    is_wanted
+        && global.thread_local.is_none()
         && matches!(global.kind, GlobalKind::Function | GlobalKind::Variable(_) | GlobalKind::Alias { .. })
         && module.globals[definition(module, id)].comdat.is_none()
 }
@@ -81,11 +87,16 @@ pub fn write_name(out: &mut Vec<u8>, name: &[u8]) {
     }
 }
 
-/// Whether assemblers read `name` back as a name wherever it stands. GNU `as` looks for separators, comments,
-/// registers and relocation operators even inside quotes.
+/// Whether assemblers read `name` back as a name in labels and directives. GNU `as` looks for registers and symbol
+/// versions even inside quotes.
 pub fn is_writable(name: &[u8]) -> bool {
     !matches!(name, [] | [b'.'] | [b'%', ..])
-        && !name.iter().any(|byte| byte.is_ascii_control() || b"\"\\,;@#".contains(byte))
+        && !name.iter().any(|byte| byte.is_ascii_control() || b"\"\\@".contains(byte))
+}
+
+/// Whether a writable name can also precede a relocation operator, before which GNU `as` looks for separators.
+pub fn is_operand(name: &[u8]) -> bool {
+    !name.iter().any(|byte| matches!(byte, b',' | b';'))
 }
 
 pub fn write_decimal(out: &mut Vec<u8>, mut number: u64) {

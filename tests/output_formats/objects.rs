@@ -28,8 +28,9 @@ fn sampler((machine, _): Platform) -> Program {
     let chosen = program.add("chosen", External, GlobalKind::Indirect { resolver: helper });
     let optional = program.add("optional", Weak, GlobalKind::ExternalFunction);
     program.add("unused", External, GlobalKind::ExternalFunction);
+    let odd = program.function("a, b; c#", Internal, vec![RETURN], vec![]);
     let mut lines = vec![Line::Depth(32)];
-    lines.extend([helper, inline, near, chosen, optional].map(|callee| call(Symbol::Global(callee))));
+    lines.extend([helper, odd, inline, near, chosen, optional].map(|callee| call(Symbol::Global(callee))));
     lines.extend([call(Symbol::Runtime("memcpy")), call(Symbol::Runtime("helper")), RETURN]);
     let caller = program.function("1st caller's (own)", External, lines, vec![Data::Bytes(vec![7; 12])]);
     program.module.globals[caller].visibility = Visibility::Protected;
