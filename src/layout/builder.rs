@@ -20,6 +20,8 @@ pub struct Builder<'a> {
     unit: Unit<'a>,
     unwind: UnwindTable,
     shared: SharedData<LocalId>,
+    /// What each global means to code and to relative fields: its local alias, if it has one.
+    nearest: IdVec<GlobalId, Target>,
     runtime: FxHashMap<&'static str, Target>,
     blocks: FxHashMap<(GlobalId, Block), Target>,
     /// The constants and jump tables of the function being added.
@@ -28,13 +30,16 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(plan: Plan<'a>) -> Self {
-        let mut globals = IdVec::default();
-        globals.reset(plan.session.module.globals.len(), None);
+        let module = plan.session.module;
+        let (mut globals, mut nearest) = (IdVec::default(), IdVec::default());
+        globals.reset(module.globals.len(), None);
+        let target = |id| if has_local_alias(module, id) { Target::Definition(id) } else { Target::Global(id) };
+        nearest.extend(module.globals.ids().map(target));
         let unwind = UnwindTable::new(&plan.session.machine.object);
         let (contents, locals) = Default::default();
         let unit = Unit { plan, contents, globals, locals, imports: Vec::new(), unwind: None };
         let (shared, runtime, blocks, data) = Default::default();
-        Self { unit, unwind, shared, runtime, blocks, data }
+        Self { unit, unwind, shared, nearest, runtime, blocks, data }
     }
 
     pub fn add_function(&mut self, id: GlobalId, code: &Code) -> Result<()> {
@@ -132,8 +137,7 @@ impl<'a> Builder<'a> {
     fn target(&mut self, function: GlobalId, code: &Code, symbol: Symbol) -> Target {
         let unit = &mut self.unit;
         match symbol {
-            Symbol::Global(id) if has_local_alias(unit.plan.session.module, id) => Target::Definition(id),
-            Symbol::Global(id) => Target::Global(id),
+            Symbol::Global(id) => self.nearest[id],
             Symbol::Data(index) => Target::Local(self.data[index as usize]),
             Symbol::Label(label) => {
                 let mut location = unit.globals[function].expect("the function is placed first").start;
@@ -229,9 +233,7 @@ impl<'a> Builder<'a> {
     /// What `place` means in a variable. Only a `relative` field needs a global's local alias.
     fn place(&self, place: Place, relative: bool) -> Result<Target> {
         match place {
-            Place::Global(id) if relative && has_local_alias(self.unit.plan.session.module, id) => {
-                Ok(Target::Definition(id))
-            }
+            Place::Global(id) if relative => Ok(self.nearest[id]),
             Place::Global(id) => Ok(Target::Global(id)),
             Place::Block(function, block) => {
                 let target = self.blocks.get(&(function, block)).copied();
