@@ -54,6 +54,8 @@ struct Outcome {
     position: usize,
     code: Result<Code>,
     dump: String,
+    /// Takes the code back to the thread that made it. Freed on another, it makes both wait on the allocator's lock.
+    maker: mpsc::Sender<Code>,
 }
 
 impl<'a> Driver<'a, '_> {
@@ -83,10 +85,13 @@ impl<'a> Driver<'a, '_> {
         let (mut next, mut early) = (0, BTreeMap::new());
         let mut accept = |outcome: Outcome| {
             early.insert(outcome.position, outcome);
-            while let Some(Outcome { code, dump, .. }) = early.remove(&next) {
+            while let Some(Outcome { code, dump, maker, .. }) = early.remove(&next) {
                 // The compilation goes on even if no one reads the dumps.
                 let _ = self.dumps.write_all(dump.as_bytes());
-                consume(functions[next], &code?)?;
+                let code = code?;
+                consume(functions[next], &code)?;
+                // If its maker has finished, the code is freed here after all.
+                let _ = maker.send(code);
                 next += 1;
             }
             Ok(())
@@ -114,7 +119,9 @@ impl Work<'_> {
     /// Compiles functions until none is left, or one fails, or `deliver` does.
     fn run<E>(&self, mut deliver: impl FnMut(Outcome) -> Result<(), E>) -> Result<(), E> {
         let (mut context, mut reader) = (Context::default(), self.bodies.reader());
+        let (maker, spent) = mpsc::channel();
         loop {
+            spent.try_iter().for_each(drop);
             let position = self.unclaimed.fetch_add(1, Ordering::Relaxed);
             let Some(&id) = self.functions.get(position) else { break };
             let code = context.compile(self.session, &mut *reader, id);
@@ -122,7 +129,7 @@ impl Work<'_> {
             if code.is_err() {
                 self.stop();
             }
-            deliver(Outcome { position, code, dump: std::mem::take(&mut context.dump) })
+            deliver(Outcome { position, code, dump: std::mem::take(&mut context.dump), maker: maker.clone() })
                 .inspect_err(|_| self.stop())?;
         }
         let mut totals = self.times.lock().expect("nothing panics with the lock held");
