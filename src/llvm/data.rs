@@ -24,8 +24,9 @@ impl<'a> Initializers<'a> {
         Self { types, scope, variable: Variable::default(), budget, blocks: Vec::new() }
     }
 
-    /// The blocks whose addresses were used, in order and each once.
-    pub fn into_blocks(mut self) -> Vec<(GlobalId, Block)> {
+    /// The blocks whose addresses were used and `others`, in order and each once.
+    pub fn into_blocks(mut self, others: &[(GlobalId, Block)]) -> Vec<(GlobalId, Block)> {
+        self.blocks.extend(others);
         self.blocks.sort_unstable();
         self.blocks.dedup();
         self.blocks

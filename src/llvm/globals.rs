@@ -13,7 +13,8 @@ use super::types::{TypeId, Types};
 use crate::error::{Error, Position, Result};
 use crate::index::IdVec;
 use crate::ir::{
-    Block, Comdat, ComdatId, Global, GlobalId, GlobalKind, Linkage, Module, Place, Structor, TlsModel, Visibility,
+    Block, Comdat, ComdatId, Global, GlobalId, GlobalKind, Linkage, Module, Place, Reference, Structor, TlsModel,
+    Variable, Visibility,
 };
 
 /// Module flags that ask the back end for something it does not do, unless they are 0.
@@ -119,6 +120,8 @@ pub struct Source<'a> {
     /// The index of each symbol's declaration.
     pub symbols: IdVec<GlobalId, u32>,
     pub exported_blocks: FxHashMap<GlobalId, Vec<Block>>,
+    /// The blocks whose addresses other functions take, in order. A variable after the symbols lists the addresses.
+    pub borrowed_blocks: Vec<(GlobalId, Block)>,
 }
 
 /// Acts on a module flag whose value is a number.
@@ -162,7 +165,16 @@ impl<'a> Source<'a> {
                 _ => declaration.id = symbols.add(index as u32),
             }
         }
-        Self { types, declarations, constants, attributes, keep_names, symbols, exported_blocks: FxHashMap::default() }
+        Self {
+            types,
+            declarations,
+            constants,
+            attributes,
+            keep_names,
+            symbols,
+            exported_blocks: FxHashMap::default(),
+            borrowed_blocks: Vec::new(),
+        }
     }
 
     pub fn scope(&self) -> Scope<'_> {
@@ -186,6 +198,8 @@ impl<'a> Source<'a> {
         input_size: usize,
         locate: impl Fn(usize) -> Position,
     ) -> Result<()> {
+        self.borrowed_blocks.sort_unstable();
+        self.borrowed_blocks.dedup();
         let scope = self.scope();
         let blame =
             |declaration: &Declaration<'_>, error: Error| declaration.blame(error.at(locate(declaration.offset)));
@@ -204,8 +218,11 @@ impl<'a> Source<'a> {
         for declaration in self.declarations.iter().filter(|declaration| declaration.id == GlobalId::NONE) {
             self.apply_list(declaration, &scope, module).map_err(|error| blame(declaration, error))?;
         }
+        if !self.borrowed_blocks.is_empty() {
+            module.globals.push(self.table_of_borrowed_blocks());
+        }
         let mut exported = FxHashMap::<_, Vec<_>>::default();
-        for (function, block) in initializers.into_blocks() {
+        for (function, block) in initializers.into_blocks(&self.borrowed_blocks) {
             if !matches!(module.globals[function].kind, GlobalKind::Function) {
                 let declaration = &self.declarations[self.symbols[function] as usize];
                 return Err(blame(declaration, Error::invalid("`blockaddress` needs a function with a body")));
@@ -260,7 +277,7 @@ impl<'a> Source<'a> {
             }
             linkage => linkage,
         };
-        let is_local = matches!(linkage, Linkage::Internal | Linkage::Private);
+        let is_local = matches!(declaration.linkage, Linkage::Internal | Linkage::Private);
         let is_confined = declaration.visibility != Visibility::Default && (is_defined || linkage != Linkage::Weak);
         Ok(Global {
             name: symbol_name(&declaration.name).into(),
@@ -275,6 +292,37 @@ impl<'a> Source<'a> {
             section: declaration.section.clone().filter(|_| is_defined),
             comdat: declaration.comdat.filter(|_| is_defined),
         })
+    }
+
+    fn table_of_borrowed_blocks(&self) -> Global {
+        let size = self.types.layout.word.bytes() as u8;
+        let entry = |(index, &(function, block)): (u64, _)| Reference {
+            offset: index * u64::from(size),
+            size,
+            target: Place::Block(function, block),
+            minus: None,
+            addend: 0,
+        };
+        let references: Vec<_> = (0..).zip(&self.borrowed_blocks).map(entry).collect();
+        let table = Variable {
+            read_only: true,
+            size: references.len() as u64 * u64::from(size),
+            references,
+            ..Variable::default()
+        };
+        Global {
+            name: Box::default(),
+            kind: GlobalKind::Variable(table),
+            linkage: Linkage::Private,
+            visibility: Visibility::Default,
+            dso_local: true,
+            thread_local: None,
+            unnamed_address: true,
+            retained: false,
+            align_log2: size.ilog2() as u8,
+            section: None,
+            comdat: None,
+        }
     }
 
     /// The alignment that `llc` gives a variable.
@@ -319,7 +367,11 @@ impl<'a> Source<'a> {
 
     /// Acts on the lists of constructors, destructors and used symbols.
     fn apply_list(&self, declaration: &Declaration<'_>, scope: &Scope<'_>, module: &mut Module) -> Result<()> {
-        let Entity::Variable { initializer: Some(list), .. } = declaration.entity else { return Ok(()) };
+        let list = match declaration.entity {
+            Entity::Variable { initializer: Some(list), .. } => list,
+            Entity::Function { body: Some(_), .. } => return Err(Error::invalid("an intrinsic cannot have a body")),
+            _ => return Ok(()),
+        };
         let parts = |id| match scope.get(id)?.form {
             Form::Aggregate(span) => Ok(&self.constants.operands[span.range()]),
             Form::Zero | Form::Undef => Ok(&[][..]),

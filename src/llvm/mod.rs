@@ -31,7 +31,7 @@ pub struct ReadOptions<'a> {
 /// The target triple that a module states, found without reading the rest.
 pub fn triple(bytes: &[u8]) -> Result<Option<String>> {
     check_size(bytes)?;
-    let triple = if bitcode::is_bitcode(bytes) { bitcode::triple(bytes)? } else { text::triple(bytes)? };
+    let triple = if bitcode::is_bitcode(bytes) { bitcode::triple(bytes)? } else { text::triple(bytes) };
     Ok(triple.filter(|triple| !triple.is_empty()).map(|triple| String::from_utf8_lossy(&triple).into_owned()))
 }
 

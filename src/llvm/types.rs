@@ -209,11 +209,6 @@ impl Types {
         Ok(self.infos.add(info))
     }
 
-    /// The first type that becomes `scalar`.
-    pub fn find(&self, scalar: Type) -> Option<TypeId> {
-        self.infos.ids().find(|&ty| self[ty].scalar == scalar && !matches!(self[ty].kind, Kind::Pointer))
-    }
-
     /// Whether values of two types are interchangeable: they are the same, or `{ T, i1 }` for pointers and words.
     pub fn are_alike(&self, a: TypeId, b: TypeId) -> bool {
         let pair = |ty: TypeId| match self[ty].kind {

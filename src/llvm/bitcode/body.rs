@@ -94,9 +94,9 @@ impl<'a> Reader<'a> {
 
         let (mut contents, mut names, mut metadata, mut attachments) = (stream.open(extent), None, None, None);
         loop {
-            self.position = contents.cursor.position;
+            self.position = contents.position;
             match contents.next(record)? {
-                Entry::Record(code) => self.record(code, Fields(&record.fields), extent)?,
+                Entry::Record(code) => self.record(code, Fields(record.fields()), extent)?,
                 Entry::Block(inner) => match inner.id {
                     block::CONSTANTS if self.instructions > 0 => {
                         return Err(damaged("constants come after instructions"));
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
         const VALUE_NAME: u64 = 1;
         let mut names = Vec::new();
         self.module.stream.for_each_record(extent, record, |code, record| {
-            if let (VALUE_NAME, &[number, ..]) = (code, &record.fields[..])
+            if let (VALUE_NAME, &[number, ..]) = (code, record.fields())
                 && let Some(&operand) = self.translator.known.get(number as usize)
             {
                 names.push((number, operand, record.text()[1..].into()));
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
         let (mut contents, mut weighted) = (stream.open(attachments), Vec::new());
         while let Entry::Record(_) = contents.next(record)? {
             // An instruction's record is its number and then pairs. The function's own has only pairs.
-            let (&[instruction], pairs) = record.fields.as_rchunks() else { continue };
+            let (&[instruction], pairs) = record.fields().as_rchunks() else { continue };
             if let Some(&[_, node]) = pairs.iter().find(|pair| pair[0] == PROFILE)
                 && let Ok(index) = self.branches.binary_search_by_key(&instruction, |branch| branch.0)
             {

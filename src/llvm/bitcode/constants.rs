@@ -1,10 +1,12 @@
 //! Blocks of constants, for the module and for each function.
 
-use super::stream::{Extent, Fields, Record, Stream, damaged, signed, too_short};
+use super::block;
+use super::stream::{Entry, Extent, Fields, Record, Stream, damaged, signed, too_short};
 use crate::error::Result;
 use crate::index::Span;
-use crate::ir::{Block, Type};
+use crate::ir::{Block, GlobalId, Type};
 use crate::llvm::constants::{Constant, ConstantId, Form, Pool, ill_typed};
+use crate::llvm::globals::{Entity, Source};
 use crate::llvm::opcodes::{Binary, Cast, Comparison};
 use crate::llvm::types::{Kind, TypeId, Types};
 
@@ -43,15 +45,12 @@ pub fn read_constants<'a>(
 ) -> Result<()> {
     let mut current = None;
     stream.for_each_record(extent, record, |code, record| {
-        if let (SET_TYPE, &[ty]) = (code, &record.fields[..]) {
+        if let (SET_TYPE, &[ty]) = (code, record.fields()) {
             current = Some(types.id(ty)?);
             return Ok(());
         }
-        let ty = match current {
-            Some(ty) => ty,
-            None => *current.insert(types.find(Type::I32).ok_or_else(|| damaged("a constant has no type"))?),
-        };
-        let form = match (code, &record.fields[..]) {
+        let ty = current.ok_or_else(|| damaged("a constant has no type"))?;
+        let form = match (code, record.fields()) {
             (INTEGER, &[field]) => Form::Bits(signed(field)),
             (NULL, _) => Form::Zero,
             (_, fields) => form(code, fields, types, ty, pool)?,
@@ -59,6 +58,33 @@ pub fn read_constants<'a>(
         pool.items.push(Constant { ty, form });
         Ok(())
     })
+}
+
+/// The blocks whose addresses another function takes. A body's constants come right after its count of blocks.
+pub fn find_borrowed_blocks(
+    stream: &Stream<'_>,
+    source: &Source<'_>,
+    bodies: &[Extent],
+) -> Result<Vec<(GlobalId, Block)>> {
+    let (scope, mut record, mut borrowed) = (source.scope(), Record::default(), Vec::new());
+    for declaration in &source.declarations {
+        let Entity::Function { body: Some(body), .. } = declaration.entity else { continue };
+        let mut contents = stream.open(bodies[body as usize]);
+        let Ok(Entry::Block(extent @ Extent { id: block::CONSTANTS, .. })) =
+            contents.next(&mut record).and_then(|_| contents.next(&mut record))
+        else {
+            continue;
+        };
+        let found = stream.for_each_record(extent, &mut record, |code, record| {
+            if let (BLOCK_ADDRESS, &[_, function, block]) = (code, record.fields()) {
+                let function = scope.global(ConstantId(function as u32))?;
+                borrowed.extend((function != declaration.id).then_some((function, Block(block as u32))));
+            }
+            Ok(())
+        });
+        found.map_err(|error| declaration.blame(error))?;
+    }
+    Ok(borrowed)
 }
 
 fn form(code: u64, fields: &[u64], types: &Types, ty: TypeId, pool: &mut Pool) -> Result<Form> {

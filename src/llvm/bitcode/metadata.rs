@@ -90,10 +90,10 @@ impl<'a> Metadata<'a> {
                 Entry::Block(_) => continue,
                 Entry::Record(code) => code,
             };
-            match (code, &record.fields[..]) {
+            match (code, record.fields()) {
                 (STRINGS, _) => self.read_strings(record)?,
                 (INDEX_OFFSET, &[low, high]) => {
-                    indexed_from = block.cursor.position;
+                    indexed_from = block.position;
                     block.skip(low | high << 32)?;
                 }
                 (INDEX, distances) => self.nodes.extend(distances.iter().map(|&distance| {
@@ -111,12 +111,12 @@ impl<'a> Metadata<'a> {
     /// The blob holds each string's length, and then all their characters.
     fn read_strings(&mut self, record: &Record<'a>) -> Result<()> {
         let malformed = || damaged("malformed metadata strings");
-        let &[count, offset] = &record.fields[..] else { return Err(malformed()) };
+        let &[count, offset] = record.fields() else { return Err(malformed()) };
         let (lengths, mut characters) = record.blob.split_at_checked(offset as usize).ok_or_else(malformed)?;
         if count > lengths.len() as u64 * 8 / 6 || !self.strings.is_empty() {
             return Err(malformed());
         }
-        let mut lengths = Cursor { bytes: lengths, position: 0 };
+        let mut lengths = Cursor::new(lengths, 0);
         for _ in 0..count {
             self.strings.push(characters.split_off(..lengths.variable(6) as usize).ok_or_else(malformed)?);
         }
@@ -161,13 +161,13 @@ impl<'a, 'm> Nodes<'a, 'm> {
     fn operands(&mut self, id: u64, operands: &mut Vec<u64>) -> Result<()> {
         operands.clear();
         if let Some(NODE | DISTINCT_NODE) = self.decode(id)? {
-            operands.extend(self.record.fields.iter().map(|field| field.wrapping_sub(1)));
+            operands.extend(self.record.fields().iter().map(|field| field.wrapping_sub(1)));
         }
         Ok(())
     }
 
     fn number(&mut self, id: u64) -> Result<Option<i64>> {
-        let (Some(VALUE), &[_, constant]) = (self.decode(id)?, &self.record.fields[..]) else { return Ok(None) };
+        let (Some(VALUE), &[_, constant]) = (self.decode(id)?, self.record.fields()) else { return Ok(None) };
         Ok(match self.source.scope().get(ConstantId(constant as u32)).map(|constant| constant.form) {
             Ok(Form::Bits(number)) => Some(number),
             Ok(Form::Zero) => Some(0),

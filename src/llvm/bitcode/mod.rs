@@ -49,8 +49,8 @@ impl<'a> File<'a> {
         const SMALLEST_BLOCK: u64 = 96;
         let stream = unwrap(bytes).ok_or_else(|| damaged("the wrapper holds no bitcode").at(Position::Byte(0)))?;
         let (mut top, mut record, mut module, mut strings) = (stream.top(), Record::default(), None, None);
-        while top.cursor.position + SMALLEST_BLOCK <= stream.bytes.len() as u64 * 8 {
-            let place = stream.locate(top.cursor.position);
+        while top.position + SMALLEST_BLOCK <= stream.bytes.len() as u64 * 8 {
+            let place = stream.locate(top.position);
             match top.next(&mut record).map_err(|error| error.at(place))? {
                 Entry::Block(Extent { id: block::MODULE, .. }) if module.is_some() => {
                     return Err(Error::unsupported("a file with several modules").at(place));
@@ -64,7 +64,7 @@ impl<'a> File<'a> {
                 _ => break,
             }
         }
-        let end = stream.locate(top.cursor.position);
+        let end = stream.locate(top.position);
         let (module, strings) =
             module.zip(strings).ok_or_else(|| damaged("the module or its string table is missing").at(end))?;
         Ok(Self { stream, module, strings })

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::body::Bitcode;
-use super::constants::read_constants;
+use super::constants::{find_borrowed_blocks, read_constants};
 use super::metadata::Metadata;
 use super::stream::{Entry, Extent, Record, Stream, alignment, damaged, too_short};
 use super::tables::{read_attributes, read_types};
@@ -73,6 +73,7 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions<'_>) -> Result<(Module, B
     }
     let mut source = Source::new(types.all, declarations, constants, attributes, options.keep_names);
     let metadata = Metadata::of_module(&stream, table(block::METADATA), &source, &mut module)?;
+    source.borrowed_blocks = find_borrowed_blocks(&stream, &source, &bodies)?;
     source.translate(&mut module, bytes.len(), locate)?;
     Ok((module, Bitcode { stream, source, bodies, metadata, flagged_pairs: types.flagged_pairs }))
 }
@@ -97,7 +98,7 @@ impl<'a> Outline<'a> {
     }
 
     fn record(&mut self, code: u64, record: &Record<'_>, offset: usize) -> Result<()> {
-        match (code, &record.fields[..]) {
+        match (code, record.fields()) {
             (VERSION, [version]) if *version != 2 => {
                 return Err(Error::unsupported(format_args!("bitcode of version {version}")));
             }

@@ -7,7 +7,6 @@ use crate::error::{Error, Position, Result};
 
 const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
-const DEFINE_ABBREVIATION: u64 = 2;
 const UNABBREVIATED: u64 = 3;
 const FIRST_ABBREVIATION: u64 = 4;
 /// Keeps a few bits from standing for very many numbers.
@@ -19,30 +18,44 @@ pub fn damaged(what: &str) -> Error {
     Error::invalid(format_args!("damaged bitcode: {what}"))
 }
 
-#[derive(Clone, Copy)]
+/// Reads bits. It is made anew for each record, most of which fit in the one word that it starts with.
 pub struct Cursor<'a> {
-    pub bytes: &'a [u8],
-    /// In bits.
-    pub position: u64,
+    bytes: &'a [u8],
+    /// The next bits.
+    word: u64,
+    /// How many they are.
+    left: u32,
+    /// The position after them.
+    word_end: u64,
 }
 
-impl Cursor<'_> {
-    /// The next 57 bits or more.
+impl<'a> Cursor<'a> {
+    /// `position` is in bits.
     #[inline(always)]
-    fn peek(&self) -> u64 {
-        let start = (self.position / 8) as usize;
-        let word = match self.bytes.get(start..start + 8).and_then(|bytes| bytes.first_chunk()) {
+    pub fn new(bytes: &'a [u8], position: u64) -> Self {
+        const WORD_BITS: u32 = 56;
+        let start = (position / 8) as usize;
+        let word = match bytes.get(start..start + 8).and_then(|bytes| bytes.first_chunk()) {
             Some(&bytes) => u64::from_le_bytes(bytes),
-            None => last_bytes(self.bytes, start),
+            None => last_bytes(bytes, start),
         };
-        word >> (self.position % 8)
+        Self { bytes, word: word >> (position % 8), left: WORD_BITS, word_end: position + u64::from(WORD_BITS) }
+    }
+
+    #[inline(always)]
+    fn position(&self) -> u64 {
+        self.word_end - u64::from(self.left)
     }
 
     /// At most 32 bits.
     #[inline(always)]
     fn fixed(&mut self, width: u32) -> u64 {
-        let value = self.peek() & ((1 << width) - 1);
-        self.position += u64::from(width);
+        if self.left < width {
+            *self = Self::new(self.bytes, self.position());
+        }
+        let value = self.word & ((1 << width) - 1);
+        self.word >>= width;
+        self.left -= width;
         value
     }
 
@@ -70,8 +83,10 @@ impl Cursor<'_> {
         }
     }
 
-    fn align(&mut self) {
-        self.position = self.position.next_multiple_of(32);
+    /// The next position that is a multiple of 32.
+    #[inline(always)]
+    fn aligned(&self) -> u64 {
+        self.position().next_multiple_of(32)
     }
 }
 
@@ -127,13 +142,35 @@ pub enum Entry {
 
 #[derive(Default)]
 pub struct Record<'a> {
-    pub fields: Vec<u64>,
+    /// The fields, and room for more.
+    buffer: Vec<u64>,
+    count: usize,
     pub blob: &'a [u8],
 }
 
 impl Record<'_> {
+    #[inline(always)]
+    pub fn fields(&self) -> &[u64] {
+        &self.buffer[..self.count]
+    }
+
     pub fn text(&self) -> Vec<u8> {
-        self.fields.iter().map(|&field| field as u8).collect()
+        self.fields().iter().map(|&field| field as u8).collect()
+    }
+
+    /// Keeps `kept` fields and gives `count` more to fill.
+    #[inline(always)]
+    fn room(&mut self, kept: usize, count: usize) -> &mut [u64] {
+        self.count = kept + count;
+        if self.buffer.len() < self.count {
+            self.grow();
+        }
+        &mut self.buffer[kept..kept + count]
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buffer.resize(self.count, 0);
     }
 }
 
@@ -163,7 +200,8 @@ impl<'a> Stream<'a> {
     #[inline]
     pub fn open(&self, extent: Extent) -> Block<'a, '_> {
         Block {
-            cursor: Cursor { bytes: self.bytes, position: extent.start },
+            bytes: self.bytes,
+            position: extent.start,
             extent,
             entry_start: extent.start,
             inherited: usize::try_from(extent.id).ok().and_then(|id| self.inherited.get(id)).map_or(&[], |list| list),
@@ -202,7 +240,7 @@ impl<'a> Stream<'a> {
         if !(extent.start..extent.end).contains(&position) {
             return Err(overrun());
         }
-        let mut cursor = Cursor { bytes: self.bytes, position };
+        let mut cursor = Cursor::new(self.bytes, position);
         let number = cursor.fixed(extent.width);
         self.open(extent).record(&mut cursor, number, own, record)
     }
@@ -218,7 +256,7 @@ impl<'a> Stream<'a> {
             if let Some(list) = inherited.get_mut(subject) {
                 list.extend(defined);
             }
-            match (entry, &record.fields[..]) {
+            match (entry, record.fields()) {
                 (Entry::End, _) => break,
                 (Entry::Record(SET_BLOCK), &[id, ..]) => subject = id.try_into().unwrap_or(usize::MAX),
                 _ => {}
@@ -230,7 +268,9 @@ impl<'a> Stream<'a> {
 }
 
 pub struct Block<'a, 's> {
-    pub cursor: Cursor<'a>,
+    bytes: &'a [u8],
+    /// Where the next entry begins, in bits.
+    pub position: u64,
     extent: Extent,
     /// Where the last entry began.
     pub entry_start: u64,
@@ -242,23 +282,20 @@ impl<'a> Block<'a, '_> {
     #[inline(always)]
     pub fn next(&mut self, record: &mut Record<'a>) -> Result<Entry> {
         loop {
-            let mut cursor = self.cursor;
-            self.entry_start = cursor.position;
+            self.entry_start = self.position;
+            let mut cursor = Cursor::new(self.bytes, self.position);
             let number = cursor.fixed(self.extent.width);
             if number >= UNABBREVIATED {
                 let code = self.record(&mut cursor, number, &self.own, record)?;
-                self.cursor.position = cursor.position;
+                self.position = cursor.position();
                 return Ok(Entry::Record(code));
             }
-            self.cursor.position = cursor.position;
+            self.position = cursor.position();
             match number {
-                _ if cursor.position > self.extent.end => return Err(overrun()),
+                _ if self.position > self.extent.end => return Err(overrun()),
                 END_BLOCK => return Ok(Entry::End),
                 ENTER_BLOCK => return self.step_over_block().map(Entry::Block),
-                _ => {
-                    debug_assert_eq!(number, DEFINE_ABBREVIATION);
-                    self.define_abbreviation()?;
-                }
+                _ => self.define_abbreviation()?,
             }
         }
     }
@@ -270,14 +307,15 @@ impl<'a> Block<'a, '_> {
 
     /// Moves forward by `distance` bits.
     pub fn skip(&mut self, distance: u64) -> Result<()> {
-        self.cursor.position += self.available(&self.cursor, distance)? as u64;
+        self.available(self.position, distance)?;
+        self.position += distance;
         Ok(())
     }
 
-    /// Passes on a count if that many bits are left.
+    /// Passes on a count if that many bits are left after `position`.
     #[inline(always)]
-    fn available(&self, cursor: &Cursor<'_>, count: u64) -> Result<usize> {
-        if count <= self.extent.end.saturating_sub(cursor.position) { Ok(count as usize) } else { Err(overrun()) }
+    fn available(&self, position: u64, count: u64) -> Result<usize> {
+        if count <= self.extent.end.saturating_sub(position) { Ok(count as usize) } else { Err(overrun()) }
     }
 
     #[inline(always)]
@@ -288,58 +326,59 @@ impl<'a> Block<'a, '_> {
         own: &[Abbreviation],
         record: &mut Record<'a>,
     ) -> Result<u64> {
-        let fields = &mut record.fields;
-        fields.clear();
         let code = if number == UNABBREVIATED {
             let (code, count) = (cursor.variable(6), cursor.variable(6));
-            let count = self.available(cursor, count)?;
-            fields.extend((0..count).map(|_| cursor.variable(6)));
+            for field in record.room(0, self.available(cursor.position(), count)?) {
+                *field = cursor.variable(6);
+            }
             code
         } else {
             let index = number.wrapping_sub(FIRST_ABBREVIATION) as usize;
             let abbreviation = self.inherited.get(index).or_else(|| own.get(index - self.inherited.len()));
-            let abbreviation = abbreviation.ok_or_else(|| damaged("an undefined abbreviation"))?;
-            let code = cursor.field(abbreviation.code);
-            fields.extend(abbreviation.fields.iter().map(|&field| cursor.field(field)));
-            match abbreviation.tail {
+            let Abbreviation { code, fields, tail } =
+                abbreviation.ok_or_else(|| damaged("an undefined abbreviation"))?;
+            let code = cursor.field(*code);
+            for (field, &encoding) in record.room(0, fields.len()).iter_mut().zip(fields) {
+                *field = cursor.field(encoding);
+            }
+            match *tail {
                 Tail::None => {}
                 Tail::Array(element) => {
                     let count = cursor.variable(6);
-                    let count = self.available(cursor, count)?;
-                    fields.extend((0..count).map(|_| cursor.field(element)));
+                    for field in record.room(fields.len(), self.available(cursor.position(), count)?) {
+                        *field = cursor.field(element);
+                    }
                 }
                 Tail::Blob => {
-                    let size = cursor.variable(6);
-                    cursor.align();
-                    let size = self.available(cursor, size.saturating_mul(8))? / 8;
-                    let start = (cursor.position / 8) as usize;
-                    record.blob = cursor.bytes.get(start..start + size).ok_or_else(overrun)?;
-                    cursor.position += size as u64 * 8;
-                    cursor.align();
+                    let (size, start) = (cursor.variable(6), cursor.aligned());
+                    self.available(start, size.saturating_mul(8))?;
+                    record.blob =
+                        self.bytes.get((start / 8) as usize..(start / 8 + size) as usize).ok_or_else(overrun)?;
+                    *cursor = Cursor::new(self.bytes, (start + size * 8).next_multiple_of(32));
                 }
             }
             code
         };
-        if cursor.position > self.extent.end { Err(overrun()) } else { Ok(code) }
+        if cursor.position() > self.extent.end { Err(overrun()) } else { Ok(code) }
     }
 
     fn step_over_block(&mut self) -> Result<Extent> {
-        let (id, width) = (self.cursor.variable(8), self.cursor.variable(4));
-        self.cursor.align();
-        let words = self.cursor.fixed(32);
-        let start = self.cursor.position;
-        self.skip(words * 32)?;
+        let mut cursor = Cursor::new(self.bytes, self.position);
+        let (id, width) = (cursor.variable(8), cursor.variable(4));
+        let start = cursor.aligned() + 32;
+        self.position = start;
+        self.skip(Cursor::new(self.bytes, start - 32).fixed(32) * 32)?;
         if !(2..=32).contains(&width) {
             return Err(damaged("a block has an impossible abbreviation width"));
         }
-        Ok(Extent { id, start, end: self.cursor.position, width: width as u32 })
+        Ok(Extent { id, start, end: self.position, width: width as u32 })
     }
 
     fn define_abbreviation(&mut self) -> Result<()> {
         const ARRAY: u64 = 3;
         const BLOB: u64 = 5;
         let malformed = || damaged("a malformed abbreviation");
-        let cursor = &mut self.cursor;
+        let mut cursor = Cursor::new(self.bytes, self.position);
         let count = cursor.variable(5);
         let (mut fields, mut tail, mut is_element) = (Vec::new(), Tail::None, false);
         for left in (0..count).rev() {
@@ -367,6 +406,7 @@ impl<'a> Block<'a, '_> {
             };
             if is_element { tail = Tail::Array(field) } else { fields.push(field) }
         }
+        self.position = cursor.position();
         let (&code, fields) = fields.split_first().ok_or_else(malformed)?;
         self.own.push(Abbreviation { code, fields: fields.into(), tail });
         Ok(())

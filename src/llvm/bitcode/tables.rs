@@ -21,7 +21,7 @@ pub fn read_types(stream: &Stream<'_>, extent: Option<Extent>, layout: Layout) -
     let mut table = TypeTable { all: Types::new(layout), pointer: TypeId::NONE, flagged_pairs: FxHashMap::default() };
     let mut members = Vec::new();
     let add = |code, record: &Record<'_>| {
-        let Some(shape) = shape(code, &record.fields, &table.all, &mut members)? else { return Ok(()) };
+        let Some(shape) = shape(code, record.fields(), &table.all, &mut members)? else { return Ok(()) };
         let id = table.all.add(shape)?;
         match shape {
             Shape::Pointer { address_space: 0 } => table.pointer = id,
@@ -97,13 +97,13 @@ pub fn read_attributes(
     let Some((group_block, list_block)) = groups.zip(lists) else { return Ok(all) };
     let (mut record, mut groups) = (Record::default(), FxHashMap::default());
     stream.for_each_record(group_block, &mut record, |_, record| {
-        let mut fields = Fields(&record.fields);
+        let mut fields = Fields(record.fields());
         groups.insert(fields.next()?, group(fields, types)?);
         Ok(())
     })?;
     stream.for_each_record(list_block, &mut record, |_, record| {
         let mut list = AttributeList::default();
-        for id in &record.fields {
+        for id in record.fields() {
             match *groups.get(id).ok_or_else(|| damaged("an undefined attribute group"))? {
                 Group::Function(ref attributes) => list.function.merge(attributes),
                 Group::Result(attributes) => list.result = attributes,

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Lexer, Name, Token, locate};
 use super::outline::{Outline, defined_twice, undefined};
-use super::types::TypeIndex;
+use super::types::{POINTER, TypeIndex};
 use super::{Host, Parser, metadata};
 use crate::error::{Error, Result};
 use crate::index::{Id, IdVec};
 use crate::ir::{Block, Bodies, BodyReader, Function, GlobalId, Op, Value};
 use crate::llvm::attributes::AttributeList;
-use crate::llvm::constants::{Constant, ConstantId, Pool};
+use crate::llvm::constants::{Constant, ConstantId, Form, Pool};
 use crate::llvm::globals::{Declaration, Entity, Source};
 use crate::llvm::translate::{Operand, Translator};
 use crate::llvm::types::{TypeId, Types};
@@ -31,23 +31,31 @@ pub struct Text<'a> {
     pub(super) type_index: TypeIndex<'a>,
     pub(super) source: Source<'a>,
     pub(super) bodies: Vec<BodyPlace>,
+    /// Another function's block, by the place of the label that names it.
+    pub(super) borrowed: FxHashMap<usize, Block>,
 }
 
 #[derive(Clone, Copy)]
 enum Local {
-    Value(Operand),
-    Block { block: Block, is_defined: bool },
+    /// The IR does not tell pointers from words, so a value comes with its type where its definition states it.
+    Value(Operand, Option<TypeId>),
+    Block {
+        block: Block,
+        is_defined: bool,
+    },
 }
 
 /// The state of one body's parse.
 pub struct Body<'a> {
     pub translator: Translator<'a>,
-    places: &'a [BodyPlace],
+    module: &'a Text<'a>,
+    /// The IR is thrown away, and other functions' blocks have no numbers yet.
+    only_numbers_blocks: bool,
     locals: FxHashMap<Name<'a>, Local>,
     /// The number of the next value or block that has no name.
     next_number: u32,
-    /// Each use of a value before its definition, with its placeholder.
-    forward: Vec<(Token<'a>, Operand)>,
+    /// Each use of a value before its definition, with its type and placeholder.
+    forward: Vec<(Token<'a>, TypeId, Operand)>,
     /// The first mention of each block that was not defined then.
     forward_labels: Vec<Token<'a>>,
     /// The blocks in the order of their definitions.
@@ -59,6 +67,8 @@ pub struct Body<'a> {
     names: Vec<(Operand, Box<[u8]>)>,
     /// The place of the `!prof` node of the current instruction.
     pub profile: Option<usize>,
+    /// The type of the current instruction's result, if the instruction states it.
+    pub result_type: Option<TypeId>,
     weighted: Vec<(usize, Block)>,
     /// Scratch lists.
     pub operands: Vec<Operand>,
@@ -79,7 +89,8 @@ impl Text<'_> {
     fn parser(&self) -> Reader<'_> {
         let host = Body {
             translator: Translator::new(&self.source),
-            places: &self.bodies,
+            module: self,
+            only_numbers_blocks: false,
             locals: FxHashMap::default(),
             next_number: 0,
             forward: Vec::new(),
@@ -89,6 +100,7 @@ impl Text<'_> {
             spelled: FxHashMap::default(),
             names: Vec::new(),
             profile: None,
+            result_type: None,
             weighted: Vec::new(),
             operands: Vec::new(),
             values: Vec::new(),
@@ -115,6 +127,7 @@ impl Text<'_> {
             let has_body = matches!(declaration.entity, Entity::Function { body: Some(_), .. })
                 && declaration.id != GlobalId::NONE;
             parser.host.locals.clear();
+            parser.host.only_numbers_blocks = true;
             if has_body {
                 parser.read(declaration.id, &mut Function::default())?;
             }
@@ -143,9 +156,15 @@ impl<'a> Host<'a> for Body<'a> {
         self.translator.add_constant(constant)
     }
 
-    fn addressed_block(&mut self, function: ConstantId, label: Token<'a>) -> Result<Block> {
-        let is_own = self.translator.constants.global(function)? == self.translator.function.id;
-        if is_own { self.mention(label) } else { Ok(Block::NONE) }
+    fn block_address(&mut self, function: ConstantId, label: Token<'a>) -> Result<Form> {
+        if self.translator.constants.global(function)? == self.translator.function.id {
+            return Ok(Form::BlockAddress(function, self.mention(label)?));
+        }
+        match self.module.borrowed.get(&label.start) {
+            Some(&block) => Ok(Form::BlockAddress(function, block)),
+            None if self.only_numbers_blocks => Ok(Form::Undef),
+            None => Err(Error::invalid("a comment cannot stand between `blockaddress` and its operands")),
+        }
     }
 }
 
@@ -157,7 +176,7 @@ impl<'a> Body<'a> {
         });
         match *local {
             Local::Block { block, .. } => Ok(block),
-            Local::Value(_) => Err(Error::invalid(format_args!("`%{}` is not a label", label.name()))),
+            Local::Value(..) => Err(Error::invalid(format_args!("`%{}` is not a label", label.name()))),
         }
     }
 
@@ -184,6 +203,15 @@ impl<'a> Body<'a> {
     }
 }
 
+#[inline]
+fn check_pointer(name: Token<'_>, defined: Option<TypeId>, used: TypeId) -> Result<()> {
+    match defined.map(|defined| (defined == POINTER, used == POINTER)) {
+        Some((true, false)) => Err(Error::invalid(format_args!("`%{}` is a pointer", name.name()))),
+        Some((false, true)) => Err(Error::invalid(format_args!("`%{}` is not a pointer", name.name()))),
+        _ => Ok(()),
+    }
+}
+
 /// Empties a map, in time that does not depend on the largest function so far.
 fn empty<K: Eq + std::hash::Hash, V>(map: &mut FxHashMap<K, V>) {
     map.clear();
@@ -194,7 +222,7 @@ impl BodyReader for Reader<'_> {
     fn read(&mut self, id: GlobalId, function: &mut Function) -> Result<()> {
         let (declaration, body) = self.host.translator.source.body(id)?;
         std::mem::swap(&mut self.host.translator.function, function);
-        let result = self.body(declaration, self.host.places[body as usize]);
+        let result = self.body(declaration, self.host.module.bodies[body as usize]);
         std::mem::swap(&mut self.host.translator.function, function);
         result.map_err(|error| declaration.blame(error.at(locate(self.lexer.text, declaration.offset))))
     }
@@ -216,9 +244,9 @@ impl<'a> Reader<'a> {
 
         let mut names = Vec::new();
         self.seek(place.params);
-        self.params(&mut AttributeList::default(), |name| names.push(name))?;
+        let (types, _) = self.params(&mut AttributeList::default(), |name| names.push(name))?;
         for (position, name) in names.into_iter().enumerate() {
-            self.define_value(name, self.host.operands[position])?;
+            self.define_value(name, self.host.operands[position], Some(types[position]))?;
         }
         self.seek(place.blocks + 1);
         while self.host.order.is_empty()
@@ -238,12 +266,13 @@ impl<'a> Reader<'a> {
                 return Err(undefined(lexer, label));
             }
         }
-        for &(name, placeholder) in &body.forward {
-            let Some(&Local::Value(definition)) = body.locals.get(&name.name()) else {
+        for &(name, ty, placeholder) in &body.forward {
+            let Some(&Local::Value(definition, stated)) = body.locals.get(&name.name()) else {
                 return Err(undefined(lexer, name));
             };
             body.translator
                 .resolve(placeholder, definition)
+                .and_then(|()| check_pointer(name, stated, ty))
                 .map_err(|error| error.at(locate(lexer.text, name.start)))?;
         }
         body.weighted.sort_unstable();
@@ -275,7 +304,7 @@ impl<'a> Reader<'a> {
         body.order.push(block);
         loop {
             let start = self.lexer.token.start;
-            self.host.profile = None;
+            (self.host.profile, self.host.result_type) = (None, None);
             if self.statement().map_err(|error| error.at(locate(self.lexer.text, start)))? {
                 self.host.weighted.extend(self.host.profile.map(|node| (node, self.host.translator.current_block())));
                 return Ok(());
@@ -297,12 +326,12 @@ impl<'a> Reader<'a> {
         Ok(name)
     }
 
-    pub fn define_value(&mut self, stated: Option<Token<'a>>, operand: Operand) -> Result<()> {
+    pub fn define_value(&mut self, stated: Option<Token<'a>>, operand: Operand, ty: Option<TypeId>) -> Result<()> {
         let name = self.claim_name(stated)?;
         if let (Name::Text(text), true) = (&name, self.host.translator.source.keep_names) {
             self.host.names.push((operand, text.as_ref().into()));
         }
-        match self.host.locals.insert(name.clone(), Local::Value(operand)) {
+        match self.host.locals.insert(name.clone(), Local::Value(operand, ty)) {
             None => Ok(()),
             Some(Local::Block { is_defined: false, .. }) => {
                 Err(Error::invalid(format_args!("`%{name}` is used as a label")))
@@ -345,11 +374,14 @@ impl<'a> Reader<'a> {
         }
         let body = &mut self.host;
         match body.locals.get(&token.name()) {
-            Some(&Local::Value(operand)) => body.translator.expect(operand, expected),
+            Some(&Local::Value(operand, stated)) => {
+                body.translator.expect(operand, expected)?;
+                check_pointer(token, stated, ty).map(|()| operand)
+            }
             Some(Local::Block { .. }) => Err(Error::invalid(format_args!("`%{}` is a label", token.name()))),
             None => {
                 let placeholder = body.translator.placeholder(expected, for_phi)?;
-                body.forward.push((token, placeholder));
+                body.forward.push((token, ty, placeholder));
                 Ok(placeholder)
             }
         }

@@ -129,7 +129,7 @@ impl<'a, H: Host<'a>> Parser<'a, '_, H> {
                 self.lexer.expect(b',')?;
                 let label = self.lexer.expect_kind(Kind::Local, "a label")?;
                 self.lexer.expect(b')')?;
-                Form::BlockAddress(function, self.host.addressed_block(function, label)?)
+                self.host.block_address(function, label)?
             }
             b"dso_local_equivalent" | b"no_cfi" => Form::Same(self.global()?),
             b"splat" if matches!(self.host.types()[ty].kind, types::Kind::Vector(..)) => {

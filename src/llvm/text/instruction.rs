@@ -43,7 +43,7 @@ impl<'a> Reader<'a> {
             return Err(self.lexer.expected("a metadata attachment"));
         }
         match result {
-            Some(result) => self.define_value(name, result)?,
+            Some(result) => self.define_value(name, result, self.host.result_type)?,
             None if name.is_some() => return Err(Error::invalid("an instruction without a result cannot have a name")),
             None => {}
         }
@@ -62,6 +62,12 @@ impl<'a> Reader<'a> {
         Ok(false)
     }
 
+    /// A type that the instruction's result has.
+    fn result_type(&mut self) -> Result<TypeId> {
+        let ty = self.ty()?;
+        Ok(*self.host.result_type.insert(ty))
+    }
+
     fn next_operand(&mut self) -> Result<Operand> {
         self.lexer.expect(b',')?;
         self.operand()
@@ -71,9 +77,8 @@ impl<'a> Reader<'a> {
         self.next_operand()?.scalar()
     }
 
-    /// A type and two values of it.
-    fn pair(&mut self) -> Result<(Value, Value)> {
-        let ty = self.ty()?;
+    /// Two values of type `ty`.
+    fn pair(&mut self, ty: TypeId) -> Result<(Value, Value)> {
         let a = self.operand_of(ty, false)?.scalar()?;
         self.lexer.expect(b',')?;
         Ok((a, self.operand_of(ty, false)?.scalar()?))
@@ -85,7 +90,7 @@ impl<'a> Reader<'a> {
         Ok(Some(match opcode {
             b"load" => {
                 let (is_atomic, volatile) = (self.lexer.eat_word("atomic"), self.lexer.eat_word("volatile"));
-                let (ty, address) = (self.ty()?, self.next_scalar()?);
+                let (ty, address) = (self.result_type()?, self.next_scalar()?);
                 let access = self.access(ty, is_atomic, volatile)?;
                 self.host.translator.load(ty, address, access)?
             }
@@ -98,6 +103,7 @@ impl<'a> Reader<'a> {
             }
             b"getelementptr" => {
                 let source = self.ty()?;
+                self.host.result_type = Some(POINTER);
                 self.host.values.clear();
                 while self.more()? {
                     let value = self.scalar()?;
@@ -106,7 +112,8 @@ impl<'a> Reader<'a> {
                 self.host.translator.element_address(source, &self.host.values)?.into()
             }
             b"icmp" | b"fcmp" => {
-                let (comparison, (a, b)) = (self.comparison(opcode)?, self.pair()?);
+                let (comparison, ty) = (self.comparison(opcode)?, self.ty()?);
+                let (a, b) = self.pair(ty)?;
                 self.host.translator.compare(comparison, a, b)?.into()
             }
             b"phi" => self.phi()?,
@@ -170,7 +177,7 @@ impl<'a> Reader<'a> {
         if let Some(cast) = Cast::from_name(opcode) {
             let a = self.scalar()?;
             self.lexer.expect_word("to")?;
-            let to = self.ty()?;
+            let to = self.result_type()?;
             return self.host.translator.cast(cast, a, self.host.translator.types.scalar(to)?);
         }
         let on_floats = Binary::from_float_name(opcode);
@@ -179,9 +186,11 @@ impl<'a> Reader<'a> {
             let unknown = || Error::invalid(format_args!("`{}` is not an instruction", opcode.escape_ascii()));
             return Err(refused.map_or_else(unknown, refuse_instruction));
         };
-        let (a, b) = self.pair()?;
+        let stated = self.result_type()?;
+        let (a, b) = self.pair(stated)?;
         let ty = self.host.translator.function.ty(a);
-        if ty.lane().is_float() != on_floats.is_some() {
+        if stated == POINTER || ty.lane().is_float() != on_floats.is_some() {
+            let ty = if stated == POINTER { "ptr".to_owned() } else { ty.to_string() };
             return Err(Error::invalid(format_args!("`{}` does not apply to {ty}", opcode.escape_ascii())));
         }
         self.host.translator.binary(operator, a, b, flag)
@@ -256,11 +265,12 @@ impl<'a> Reader<'a> {
                 return Err(Error::unsupported(ADDRESS_SPACE));
             }
         }
+        self.host.result_type = Some(POINTER);
         self.host.translator.alloca(ty, count, align)
     }
 
     fn phi(&mut self) -> Result<Operand> {
-        let ty = self.ty()?;
+        let ty = self.result_type()?;
         self.host.inputs.clear();
         let mut has_input = self.lexer.at(b'[');
         while has_input {
@@ -330,6 +340,7 @@ impl<'a> Reader<'a> {
             self.list(b']', |this| this.lexer.string().and_then(|_| this.lexer.skip_arguments()))?;
         }
         let ty = self.called_type(stated, &types, callee)?;
+        self.host.result_type = Some(self.host.translator.types.function(ty)?.result);
         self.host
             .translator
             .call(&Call { callee, ty, attributes: &attributes, convention, tail, has_bundle }, &self.host.operands)

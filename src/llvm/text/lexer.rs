@@ -210,15 +210,26 @@ impl<'a> Lexer<'a> {
 
     /// Moves past the parenthesis or brace that closes the current one, without making tokens.
     pub fn skip_group(&mut self) -> Result<()> {
-        self.skip_from(self.position)
+        self.skip_from(self.position, |_| {})
     }
 
     /// Moves past the bracket that closes the group that the current token is in, or is the end of.
     pub fn close_group(&mut self) -> Result<()> {
-        self.skip_from(self.token.start)
+        self.skip_from(self.token.start, |_| {})
     }
 
-    fn skip_from(&mut self, mut position: usize) -> Result<()> {
+    /// Like [`Self::skip_group`], and tells `visit` where the operands of each `blockaddress` in the group start.
+    pub fn skip_body(&mut self, mut visit: impl FnMut(usize)) -> Result<()> {
+        let text = self.text;
+        self.skip_from(self.position, |open| {
+            if text[..open].trim_ascii_end().ends_with(b"blockaddress") {
+                visit(open + 1);
+            }
+        })
+    }
+
+    /// `visit` is given the place of each bracket that opens.
+    fn skip_from(&mut self, mut position: usize, mut visit: impl FnMut(usize)) -> Result<()> {
         let mut depth = 1usize;
         while depth > 0 {
             position = self.find(position, |byte| MATTERS_IN_GROUP[usize::from(byte)]);
@@ -227,7 +238,11 @@ impl<'a> Lexer<'a> {
                 [b'"', ..] | [b'/', b'*', ..] => self.closing(position),
                 [b';', ..] => Some(self.line_end(position)),
                 [byte, ..] => {
-                    depth = depth + usize::from(matches!(byte, b'(' | b'{')) - usize::from(matches!(byte, b')' | b'}'));
+                    if matches!(byte, b'(' | b'{') {
+                        depth += 1;
+                        visit(position);
+                    }
+                    depth -= usize::from(matches!(byte, b')' | b'}'));
                     Some(position + 1)
                 }
             };

@@ -18,11 +18,10 @@ mod types;
 pub use module::read;
 pub use outline::triple;
 
-use super::constants::{Constant, ConstantId, Pool};
+use super::constants::{Constant, ConstantId, Form, Pool};
 use super::limits::{MAX_NESTING, too_deep};
 use super::types::Types;
 use crate::error::Result;
-use crate::ir::Block;
 use lexer::{Lexer, Token};
 use outline::Outline;
 
@@ -31,8 +30,7 @@ trait Host<'a> {
     fn types(&mut self) -> &mut Types;
     fn pool(&mut self) -> &mut Pool;
     fn add_constant(&mut self, constant: Constant) -> ConstantId;
-    /// The block that `blockaddress` names.
-    fn addressed_block(&mut self, function: ConstantId, label: Token<'a>) -> Result<Block>;
+    fn block_address(&mut self, function: ConstantId, label: Token<'a>) -> Result<Form>;
 }
 
 struct Parser<'a, 'o, H> {

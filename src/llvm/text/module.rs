@@ -42,9 +42,9 @@ impl<'a> Host<'a> for Tables<'a> {
         ConstantId(self.constants.items.len() as u32 - 1)
     }
 
-    fn addressed_block(&mut self, function: ConstantId, label: Token<'a>) -> Result<Block> {
+    fn block_address(&mut self, function: ConstantId, label: Token<'a>) -> Result<Form> {
         self.labels.push((function, label));
-        Ok(Block(self.labels.len() as u32 - 1))
+        Ok(Form::BlockAddress(function, Block(self.labels.len() as u32 - 1)))
     }
 }
 
@@ -85,15 +85,26 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions<'_>) -> Result<(Module, T
         declarations.push(declaration);
     }
 
+    let first_borrowed = parser.host.labels.len();
+    for &(function, label) in &outline.borrowed_labels {
+        parser.seek(function.start);
+        let function = parser.global()?;
+        parser.host.labels.push((function, label));
+    }
+
     let Parser { type_index, host: Tables { mut module, types, constants, attributes, bodies, labels, .. }, .. } =
         parser;
     let source = Source::new(types, declarations, constants, attributes, options.keep_names);
-    let mut whole = Text { text, outline, type_index, source, bodies };
+    let mut whole = Text { text, outline, type_index, source, bodies, borrowed: FxHashMap::default() };
     let blocks = whole.find_blocks(&labels)?;
     for constant in &mut whole.source.constants.items {
         if let Form::BlockAddress(_, block) = &mut constant.form {
             *block = blocks[block.0 as usize];
         }
+    }
+    for (&(function, label), &block) in labels.iter().zip(&blocks).skip(first_borrowed) {
+        whole.borrowed.insert(label.start, block);
+        whole.source.borrowed_blocks.push((whole.source.scope().global(function)?, block));
     }
     whole.source.translate(&mut module, text.len(), |offset| locate(text, offset))?;
     Ok((module, whole))
@@ -222,7 +233,7 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
                 declaration.align_log2 = Some(align_log2(self.lexer.unsigned()?).map_err(|error| before.blame(error))?)
             }
             b"section" => {
-                declaration.section = Some(self.lexer.string()?.into()).filter(|name: &Box<[u8]>| !name.is_empty())
+                declaration.section = Some(self.lexer.string()?).filter(|name| !name.is_empty()).map(Box::from)
             }
             b"comdat" => declaration.comdat = Some(self.comdat(declaration)?),
             b"partition" | b"code_model" => drop(self.lexer.string()?),

@@ -28,6 +28,8 @@ pub struct Outline<'a> {
     /// Each declaration's rank, start and name, in the order of their constants.
     pub declarations: Vec<(Rank, usize, Token<'a>)>,
     pub globals: FxHashMap<Name<'a>, ConstantId>,
+    /// The function and label of each `blockaddress` in another function's body.
+    pub borrowed_labels: Vec<(Token<'a>, Token<'a>)>,
     /// The name of each type and the start of what follows `=`.
     pub types: Vec<(Token<'a>, usize)>,
     /// Each comdat's selection kind.
@@ -47,17 +49,17 @@ fn step(lexer: &mut Lexer<'_>) -> Result<()> {
     Ok(())
 }
 
-pub fn triple(text: &[u8]) -> Result<Option<Vec<u8>>> {
+/// Text that is malformed before its triple has none: a full read explains the fault better.
+pub fn triple(text: &[u8]) -> Option<Vec<u8>> {
     let mut lexer = Lexer::new(without_byte_order_mark(text), 0);
     while lexer.token.kind != Kind::End {
         if !lexer.eat_word("target") {
-            step(&mut lexer)?;
-        } else if lexer.eat_word("triple") {
-            lexer.expect(b'=')?;
-            return Ok(Some(lexer.string()?.into_owned()));
+            step(&mut lexer).ok()?;
+        } else if lexer.eat_word("triple") && lexer.eat(b'=') {
+            return Some(lexer.string().ok()?.into_owned());
         }
     }
-    Ok(None)
+    None
 }
 
 pub fn defined_twice(lexer: &Lexer<'_>, name: Token<'_>) -> Error {
@@ -76,10 +78,15 @@ impl<'a> Outline<'a> {
     pub fn of(text: &'a [u8]) -> Result<Self> {
         let (mut outline, mut lexer) = (Self::default(), Lexer::new(text, 0));
         // Where the entities end that are parsed here in full. Another must start at each such place.
-        let mut ends = vec![lexer.token.start];
+        let mut ends = Vec::new();
         while lexer.token.kind != Kind::End {
             let first = lexer.token;
-            step(&mut lexer)?;
+            match outline.declarations.last() {
+                Some(&(Rank::Function, start, name)) if lexer.at(b'{') && outline.starts.last() == Some(&start) => {
+                    lexer.skip_body(|operands| outline.note_block_address(name, Lexer::new(text, operands)))?;
+                }
+                _ => step(&mut lexer)?,
+            }
             let is_keyword = |word: &[u8]| first.kind == Kind::Word && first.text == word;
             if is_keyword(b"define") || is_keyword(b"declare") {
                 while !matches!(lexer.token.kind, Kind::Global | Kind::End) {
@@ -96,6 +103,9 @@ impl<'a> Outline<'a> {
                 ends.push(lexer.token.start);
             } else if !(first.kind == Kind::Mark(b'^') || is_keyword(b"uselistorder") || is_keyword(b"uselistorder_bb"))
             {
+                if outline.starts.is_empty() {
+                    return Err(Lexer::new(text, 0).expected("LLVM bitcode or a top-level entity of LLVM text"));
+                }
                 continue;
             }
             outline.starts.push(first.start);
@@ -114,6 +124,13 @@ impl<'a> Outline<'a> {
     /// Checks that nothing stands between an entity that was parsed and the next.
     pub fn expect_entity(&self, lexer: &Lexer<'_>) -> Result<()> {
         self.starts.binary_search(&lexer.token.start).map(drop).map_err(|_| lexer.expected("a top-level entity"))
+    }
+
+    fn note_block_address(&mut self, user: Token<'a>, mut operands: Lexer<'a>) {
+        let (function, _, label) = (operands.next(), operands.next(), operands.token);
+        if (function.kind, label.kind) == (Kind::Global, Kind::Local) && function.name() != user.name() {
+            self.borrowed_labels.push((function, label));
+        }
     }
 
     /// Notes what `name =` defines.

@@ -14,19 +14,55 @@ impl Translator<'_> {
         if intel && !text.trim_ascii().is_empty() {
             return Err(Error::unsupported("inline assembly in the Intel dialect"));
         }
-        let assembly = parse(text, &String::from_utf8_lossy(constraints))?;
-        let results = self.result_scalars(result)?;
-        if (assembly.inputs.len(), assembly.outputs.len()) != (operands.len(), results.len()) {
+        let mut assembly = parse(text, &String::from_utf8_lossy(constraints))?;
+        let mut results = self.result_scalars(result)?;
+        if (assembly.statement.inputs.len(), assembly.statement.outputs.len()) != (operands.len(), results.len()) {
             return Err(Error::invalid("inline assembly needs one scalar for each of its constraints"));
         }
-        Ok(self.function.inline_asm(assembly, operands, &results))
+        // An output in memory that shares a register with an input becomes a result, which is then stored.
+        let InlineAsm { inputs, outputs, .. } = &mut assembly.statement;
+        let (mut addresses, mut is_kept) = (Vec::new(), vec![true; operands.len()]);
+        for &(input, output) in &assembly.ties_to_memory {
+            if !std::mem::take(&mut is_kept[output]) {
+                return Err(Error::invalid("two inputs are tied to one output"));
+            }
+            inputs[input].tied_to = Some(outputs.len() as u32);
+            outputs.push(Constraint { indirect: false, ..inputs[output].clone() });
+            results.push(self.function.ty(operands[input]));
+            addresses.push(self.address(operands[output])?);
+        }
+        let kept = inputs
+            .drain(..)
+            .zip(operands.iter().copied())
+            .zip(is_kept)
+            .filter_map(|(pair, is_kept)| is_kept.then_some(pair));
+        let (kept_inputs, operands): (Vec<_>, Vec<_>) = kept.unzip();
+        *inputs = kept_inputs;
+        let first = self.function.inline_asm(assembly.statement, &operands, &results);
+        for (index, &address) in (results.len() - addresses.len()..).zip(&addresses) {
+            self.function.store(address, first.result(index), 0);
+        }
+        Ok(first)
     }
 }
 
-fn parse(text: &[u8], constraints: &str) -> Result<InlineAsm> {
+struct Parsed {
+    statement: InlineAsm,
+    /// An input, and the indirect input that is the output that it is tied to.
+    ties_to_memory: Vec<(usize, usize)>,
+}
+
+/// What a constraint describes, if an input can be tied to it.
+#[derive(Clone, Copy)]
+enum Output {
+    Result(usize),
+    /// An indirect input.
+    Memory(usize),
+}
+
+fn parse(text: &[u8], constraints: &str) -> Result<Parsed> {
     let mut assembly = InlineAsm { text: text.into(), outputs: Vec::new(), inputs: Vec::new(), clobbers: Vec::new() };
-    // For each constraint, the result that it describes.
-    let mut results = Vec::new();
+    let (mut described, mut ties_to_memory) = (Vec::new(), Vec::new());
     for whole in constraints.split(',').filter(|_| !constraints.is_empty()) {
         let malformed = || Error::invalid(format_args!("malformed constraint `{}`", whole.escape_debug()));
         if let Some(clobber) = whole.strip_prefix('~') {
@@ -43,17 +79,24 @@ fn parse(text: &[u8], constraints: &str) -> Result<InlineAsm> {
             tied_to: None,
         };
         if modifiers.contains('=') && !constraint.indirect {
-            results.push(Some(assembly.outputs.len() as u32));
+            described.push(Some(Output::Result(assembly.outputs.len())));
             assembly.outputs.push(constraint);
             continue;
         }
         if let Ok(position) = codes.parse::<usize>() {
-            let output = results.get(position).ok_or_else(malformed)?;
-            constraint.tied_to =
-                Some(output.ok_or_else(|| Error::unsupported("an input tied to an output in memory"))?);
+            match described
+                .get(position)
+                .copied()
+                .flatten()
+                .filter(|_| !modifiers.contains('='))
+                .ok_or_else(malformed)?
+            {
+                Output::Result(result) => constraint.tied_to = Some(result as u32),
+                Output::Memory(output) => ties_to_memory.push((assembly.inputs.len(), output)),
+            }
         }
-        results.push(None);
+        described.push(modifiers.contains('=').then_some(Output::Memory(assembly.inputs.len())));
         assembly.inputs.push(constraint);
     }
-    Ok(assembly)
+    Ok(Parsed { statement: assembly, ties_to_memory })
 }

@@ -66,7 +66,11 @@ impl Translator<'_> {
 
     fn block_address(&mut self, function: GlobalId, block: Block) -> Result<Value> {
         if function != self.function.id {
-            return Err(Error::unsupported("the address of another function's block as an operand"));
+            let index =
+                self.source.borrowed_blocks.binary_search(&(function, block)).map_err(|_| bad_block_address())?;
+            let (word, table) = (self.function.word, SymbolId::global(self.source.symbols.next_id()));
+            let entry = self.function.symbol(table, (index as u32 * word.bytes()) as i32);
+            return Ok(self.function.load(word, entry, word.bytes().ilog2() as u8));
         }
         if block.0 == 0 || block.0 as usize >= self.input_blocks {
             return Err(bad_block_address());

@@ -192,6 +192,24 @@ impl Translator<'_> {
         self.function.operation(Op::Fcmp, predicate as u8, Type::I1, &[a, b])
     }
 
+    /// C's `FLT_ROUNDS`, found by watching how two sums round: 0 toward zero, 1 to nearest, 2 up and 3 down.
+    pub(super) fn rounding_mode(&mut self) -> Value {
+        // The volatile load keeps the sums in order with the calls that set the mode.
+        let (slot, one) = (self.function.new_slot(4, 2), self.number(Type::F32, 1f32.to_bits().into()));
+        self.function.store(slot, one, 2);
+        let one = self.function.operation(Op::VolatileLoad, 2, Type::F32, &[slot]);
+        let minus_one = self.function.unary(Op::Fneg, Type::F32, one);
+        let nudge = self.number(Type::F32, (0.75 * f32::EPSILON).to_bits().into());
+        let [rose, fell] = [(Op::Fadd, one), (Op::Fsub, minus_one)].map(|(op, start)| {
+            let sum = self.function.binary(op, start, nudge);
+            let moved = self.float_compare(FloatPredicate::Une, sum, start);
+            self.function.resize(moved, Type::I32, false)
+        });
+        let is_directed = self.function.binary(Op::Xor, rose, fell);
+        let upper_bit = self.function.binary_const(Op::Shl, is_directed, 1);
+        self.function.binary(Op::Or, upper_bit, fell)
+    }
+
     /// A float's bits, and whether its sign is set.
     fn bits_and_sign(&mut self, a: Value) -> Result<(Value, Value)> {
         let integer = Type::integer(self.function.ty(a).bits()).ok_or_else(bad_signature)?;

@@ -73,8 +73,7 @@ impl Translator<'_> {
     pub fn phi_constant(&mut self, id: ConstantId) -> Result<Operand> {
         let constant = self.constants.get(id)?;
         let ty = self.operand_type(constant.ty)?;
-        let is_plain =
-            matches!(constant.form, Form::Bits(_) | Form::Zero | Form::Undef | Form::Global | Form::BlockAddress(..));
+        let is_plain = matches!(constant.form, Form::Bits(_) | Form::Zero | Form::Undef | Form::Global);
         if is_plain && matches!(ty, OperandType::Scalar(ty) if !ty.is_vector()) {
             return self.constant(id);
         }

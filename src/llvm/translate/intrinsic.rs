@@ -44,6 +44,7 @@ pub enum Intrinsic {
     ObjectSize,
     LoadRelative,
     ClearCache,
+    RoundingMode,
 }
 
 pub type Results = SmallVec<[Value; 2]>;
@@ -157,6 +158,7 @@ impl Intrinsic {
             "objectsize" => ObjectSize,
             "load.relative" => LoadRelative,
             "clear_cache" => ClearCache,
+            "get.rounding" | "flt.rounds" => RoundingMode,
             _ => float_intrinsic(stem).map_or(Refused, Float),
         }
     }
@@ -265,6 +267,7 @@ impl Translator<'_> {
                 self.check_size()?;
                 if return_address { self.function.unary(Op::ReturnAddress, word, frame) } else { frame }
             }
+            (Intrinsic::RoundingMode, []) => self.rounding_mode(),
             (Intrinsic::IsConstant, _) => {
                 let is_number =
                     |&value: &Value| matches!(self.function.op(value), Op::Const | Op::Fconst | Op::WideConst);

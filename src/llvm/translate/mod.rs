@@ -195,11 +195,18 @@ impl<'a> Translator<'a> {
     }
 
     /// Passes `operand` on if its type is `expected`.
-    #[inline]
+    #[inline(always)]
     pub fn expect(&self, operand: Operand, expected: OperandType) -> Result<Operand> {
+        match (operand.as_scalar(), expected) {
+            (Some(value), OperandType::Scalar(ty)) if self.function.ty(value) == ty => Ok(operand),
+            _ => self.expect_aggregate(operand, expected),
+        }
+    }
+
+    #[cold]
+    fn expect_aggregate(&self, operand: Operand, expected: OperandType) -> Result<Operand> {
         let found = self.type_of(operand);
         match (expected, found) {
-            _ if found == expected => Ok(operand),
             (OperandType::Aggregate(a), OperandType::Aggregate(b)) if self.types.are_alike(a, b) => Ok(operand),
             _ => Err(mismatch(expected, found)),
         }

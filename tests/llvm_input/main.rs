@@ -1,0 +1,8 @@
+//! Tests of the LLVM readers.
+
+mod agreement;
+mod damage;
+mod errors;
+mod intrinsics;
+mod support;
+mod translation;

@@ -1,0 +1,62 @@
+//! What modules become.
+
+use frazil::ir::{FramePointer, GlobalKind, Type};
+
+use crate::support::{MODULES, assemble, describe, read};
+
+#[test]
+fn written_modules() {
+    for (name, text) in MODULES {
+        insta::assert_snapshot!(name, describe(text.as_bytes()).unwrap());
+    }
+}
+
+#[test]
+fn sizes_come_from_the_data_layout() {
+    let cases = [
+        ("e-m:e-p270:32:32-i64:64-i128:128-f80:128-n8:16:32:64-S128", Type::I64, 48),
+        ("e-m:e-p:32:32-p270:32:32-i128:128-f64:32:64-f80:32-n8:16:32-S128", Type::I32, 28),
+        ("e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64", Type::I32, 48),
+    ];
+    for (layout, word, size) in cases {
+        let text = format!(
+            "target datalayout = \"{layout}\" @v = global {{ i8, i64, ptr, x86_fp80 }} zeroinitializer define void @f() {{ ret void }}"
+        );
+        let (module, functions) = read(text.as_bytes()).unwrap();
+        assert!(
+            matches!(&module.globals.first().unwrap().kind, GlobalKind::Variable(variable) if variable.size == size),
+            "{layout}"
+        );
+        assert_eq!(functions[0].word, word);
+    }
+}
+
+#[test]
+fn strings_are_recognized() {
+    let text = r#"@a = constant [3 x i8] c"ab\00"  @b = constant [3 x i8] c"a\00\00"  @c = constant [2 x i8] c"ab"
+        @d = constant [3 x i32] [i32 1, i32 256, i32 0]  @e = constant [1 x i16] zeroinitializer"#;
+    for bytes in [text.as_bytes(), &assemble(text)] {
+        let (module, _) = read(bytes).unwrap();
+        let units = module.globals.iter().map(|global| match &global.kind {
+            GlobalKind::Variable(variable) => variable.string_unit,
+            _ => unreachable!(),
+        });
+        assert_eq!(units.collect::<Vec<_>>(), [Some(1), None, None, Some(4), Some(2)]);
+    }
+}
+
+#[test]
+fn function_attributes_are_kept() {
+    let text = r#"define void @f() nounwind #0 { ret void }  define void @g() nounwind uwtable(sync) { ret void }
+        attributes #0 = { noredzone minsize "stackrealign" "frame-pointer"="non-leaf" "target-cpu"="c" "target-features"="+f" }"#;
+    for bytes in [text.as_bytes(), &assemble(text)] {
+        let (_, functions) = read(bytes).unwrap();
+        let (f, g) = (&functions[0].attributes, &functions[1].attributes);
+        assert!(f.no_unwind_table && f.no_red_zone && f.optimize_size && f.realign_stack);
+        assert_eq!(
+            (f.frame_pointer, f.cpu.as_deref(), f.features.as_deref()),
+            (FramePointer::NonLeaf, Some("c"), Some("+f"))
+        );
+        assert!(!(g.no_unwind_table || g.no_red_zone || g.optimize_size || g.realign_stack));
+    }
+}
