@@ -92,6 +92,12 @@ fn composed_intrinsics_agree_with_llvm() {
 }
 
 #[test]
+fn the_default_rounding_mode_is_to_nearest() {
+    let (_, functions) = read(b"define i32 @f() { %r = call i32 @llvm.get.rounding() ret i32 %r }").unwrap();
+    assert_eq!(Interpreter::default().run(&functions[0], &[]), Ok(vec![vec![Some(1u8.into())]]));
+}
+
+#[test]
 fn saturating_shifts_clamp() {
     for (a, amount) in BYTES.into_iter().flat_map(|a| (0..8).map(move |amount| (a.parse::<i8>().unwrap(), amount))) {
         let signed = (i32::from(a) << amount).clamp(-128, 127) as u8;

@@ -34,6 +34,7 @@ define i32 @forwards(i32 %a) "disable-tail-calls"="true" {
 define i32 @assembly(i32 %a, ptr %p) {
   call void asm sideeffect "", "~{memory},~{dirflag}"()
   %pair = call { i32, i64 } asm "", "=*m,=&r,={ax},1,r|m"(ptr elementtype(i32) %p, i32 %a, i32 5)
+  call void asm "", "=*imr,=*m,0"(ptr elementtype(i32) %p, ptr elementtype(i32) %p, i32 %a)
   %first = extractvalue { i32, i64 } %pair, 0
   ret i32 %first
 }
@@ -78,6 +79,7 @@ define void @numbers(i32 %a, double %x, x86_fp80 %long, <2 x half> %halves) {
   %logs = call <2 x half> @llvm.log2.v2f16(<2 x half> %halves)
   %total = call half @llvm.vector.reduce.fadd.v2f16(half 0.0, <2 x half> %logs)
   %finite = call i1 @llvm.is.fpclass.f64(double %x, i32 504)
+  %mode = call i32 @llvm.get.rounding()
   %clamped = call i8 @llvm.fptoui.sat.i8.f64(double %x)
   ret void
 }

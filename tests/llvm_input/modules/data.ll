@@ -49,6 +49,10 @@ second:
   ret ptr getelementptr (i32, ptr @counter, i64 1)
 }
 
+define ptr @borrows() {
+  ret ptr blockaddress(@expressions, %loop)
+}
+
 ; A constant that takes instructions is computed at each use, and for a phi after the entry block.
 define void @expressions() section ".text.init" {
 entry:
