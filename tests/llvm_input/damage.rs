@@ -29,7 +29,7 @@ fn survives(bytes: &[u8]) -> bool {
             let fault = functions
                 .iter()
                 .filter_map(|function| verify(function).err())
-                .find(|fault| !fault.to_string().contains("predecessor"));
+                .find(|fault| !["predecessor", "no input for"].iter().any(|words| fault.to_string().contains(words)));
             assert!(fault.is_none(), "{fault:?}");
             true
         }

@@ -220,7 +220,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, fields: &mut Fields<'_>) -> Result<TypeId> {
         self.translator.types.id(fields.next()?)
     }

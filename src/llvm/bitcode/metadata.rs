@@ -46,6 +46,8 @@ impl<'a> Metadata<'a> {
         let (mut metadata, mut record) = (Self::default(), Record::default());
         let Some(extent) = extent else { return Ok(metadata) };
         metadata.read(stream, extent, &mut record)?;
+        metadata.flags.sort_unstable();
+        metadata.flags.dedup();
         let mut nodes = Nodes { stream, source, module: &metadata, function: &Self::default(), record: &mut record };
         let mut operands = Vec::new();
         for &flag in &metadata.flags {

@@ -10,6 +10,8 @@ impl Translator<'_> {
     /// Gives the first result.
     pub(super) fn inline_assembly(&mut self, id: ConstantId, operands: &[Value], result: TypeId) -> Result<Value> {
         let Form::Assembly { bytes, split, intel } = self.constants.get(id)?.form else { return Err(ill_typed()) };
+        self.assembly_bytes += bytes.len();
+        self.check_size()?;
         let (text, constraints) = self.constants.pool(id).bytes[bytes.range()].split_at(split as usize);
         if intel && !text.trim_ascii().is_empty() {
             return Err(Error::unsupported("inline assembly in the Intel dialect"));

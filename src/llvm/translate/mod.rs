@@ -90,6 +90,8 @@ pub struct Translator<'a> {
     no_tail_calls: bool,
     /// Some lifetime marker's slot is unknown.
     vague_lifetimes: bool,
+    /// The bytes of inline assembly so far. Bitcode states a text once for all its uses.
+    assembly_bytes: usize,
     /// Scratch lists.
     layout: Vec<(Type, u64)>,
     values: Vec<Value>,
@@ -114,6 +116,7 @@ impl<'a> Translator<'a> {
             result: None,
             no_tail_calls: false,
             vague_lifetimes: false,
+            assembly_bytes: 0,
             layout: Vec::new(),
             values: Vec::new(),
         }
@@ -131,6 +134,7 @@ impl<'a> Translator<'a> {
         self.scalars.clear();
         self.forward.clear();
         self.vague_lifetimes = false;
+        self.assembly_bytes = 0;
         self.entry_end = self.function.new_block();
         self.begin_block(self.entry_end);
         params.clear();
@@ -225,9 +229,8 @@ impl<'a> Translator<'a> {
     /// Stops a function that aggregates or constants have expanded out of proportion.
     fn check_size(&self) -> Result<()> {
         let function = &self.function;
-        if function.insts.len() + function.operand_pool.len() + function.word_pool.len() + self.scalars.len()
-            > MAX_VALUES
-        {
+        let pools = function.operand_pool.len() + function.word_pool.len() + self.scalars.len();
+        if function.insts.len() + pools + self.assembly_bytes > MAX_VALUES {
             return Err(Error::unsupported(format_args!("a function of more than {MAX_VALUES} values and operands")));
         }
         Ok(())
