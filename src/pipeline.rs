@@ -1,12 +1,18 @@
 //! The passes, in order.
 
-use std::time::Duration;
+use std::fmt::{Display, Write};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use crate::emit::Code;
-use crate::error::{Error, Result};
-use crate::ir::{BodyReader, Function, GlobalId, Module};
-use crate::options::{Options, Pass};
-use crate::target::Machine;
+use crate::analyze::{Analyzer, Cfg};
+use crate::emit::{self, Code};
+use crate::error::Result;
+use crate::ir::{self, BodyReader, Function, GlobalId, Module};
+use crate::legalize::{self, Legalizer, SwitchLowering};
+use crate::mir::{Listing, MachineFunction};
+use crate::options::{Level, Options, Pass};
+use crate::target::{Features, Machine};
+use crate::{regalloc, select};
 
 /// What all functions of one compilation share.
 #[derive(Clone, Copy)]
@@ -20,6 +26,17 @@ pub struct Session<'a> {
 #[derive(Default)]
 pub struct Context {
     function: Function,
+    cfg: Cfg,
+    mir: MachineFunction,
+    switches: SwitchLowering,
+    legalizer: Legalizer,
+    analyzer: Analyzer,
+    selector: select::Workspace,
+    allocator: regalloc::Workspace,
+    emitter: emit::Workspace,
+    /// The CPU and the feature list of the last function, and what they came to.
+    known_features: Option<([Option<Arc<str>>; 2], Features)>,
+    lap_start: Option<Instant>,
     /// The time spent in each pass, if the options ask for it.
     pub times: [Duration; Pass::ALL.len()],
     /// What `print_after` asked for, of the last function compiled.
@@ -29,7 +46,98 @@ pub struct Context {
 impl Context {
     /// Reads one function and compiles it.
     pub fn compile(&mut self, session: Session<'_>, reader: &mut dyn BodyReader, id: GlobalId) -> Result<Code> {
+        self.dump.clear();
+        self.lap_start = session.options.time_passes.then(Instant::now);
+        self.run_passes(session, reader, id).map_err(|error| error.within("function", &session.module.globals[id].name))
+    }
+
+    fn run_passes(&mut self, session: Session<'_>, reader: &mut dyn BodyReader, id: GlobalId) -> Result<Code> {
+        let Session { machine, options, .. } = session;
+        let optimizes = options.level == Level::O2;
+
         reader.read(id, &mut self.function)?;
-        Err(Error::unsupported("code generation").within("function", &session.module.globals[id].name))
+        self.finish(session, Pass::Read)?;
+
+        self.switches.run(&mut self.function, options.level);
+        legalize::separate_indirect_branches(&mut self.function);
+        if optimizes {
+            legalize::expose_tail_calls(&mut self.function);
+        }
+        self.legalizer.run(&mut self.function, machine.legal_types)?;
+        self.finish(session, Pass::Legalize)?;
+
+        self.analyzer.run(&self.function, &mut self.cfg)?;
+        self.finish(session, Pass::Analyze)?;
+
+        // Selection calls the address-mode optimizer for each access, with the modes of the chosen instruction.
+        let features = self.features(session);
+        self.selector.folded_addresses = options.print_after.contains(&Pass::Address).then(Vec::new);
+        self.selector.run(session, features, &mut self.function, &self.cfg, &mut self.mir)?;
+        self.finish(session, Pass::Select)?;
+        self.finish(session, Pass::Address)?;
+
+        self.allocator.liveness.run(machine, &self.cfg, &mut self.mir, optimizes);
+        self.finish(session, Pass::Liveness)?;
+
+        self.allocator.run(machine, &self.cfg, &mut self.mir, optimizes)?;
+        self.finish(session, Pass::Regalloc)?;
+
+        let code = self.emitter.run(session, features, &self.function, &self.cfg, &mut self.mir)?;
+        self.finish(session, Pass::Emit)?;
+        Ok(code)
+    }
+
+    /// Times the pass that has just run, prints its result and verifies it, as far as the options ask.
+    #[inline]
+    fn finish(&mut self, session: Session<'_>, pass: Pass) -> Result<()> {
+        if let Some(start) = self.lap_start {
+            self.times[pass as usize] += start.elapsed();
+        }
+        if session.options.print_after.contains(&pass) {
+            self.print(session, pass);
+        }
+        if session.options.verify && matches!(pass, Pass::Read | Pass::Legalize) {
+            ir::verify(&self.function)?;
+        }
+        self.lap_start = self.lap_start.map(|_| Instant::now());
+        Ok(())
+    }
+
+    #[cold]
+    fn print(&mut self, Session { machine, module, .. }: Session<'_>, pass: Pass) {
+        let Self { function, cfg, mir, dump, .. } = self;
+        let addresses = std::fmt::from_fn(|f| {
+            let mut accesses = self.selector.folded_addresses.iter().flatten().rev();
+            accesses.try_for_each(|(root, address)| {
+                writeln!(f, "{}: {}", function.display(module).inst(*root), address.display(function, module))
+            })
+        });
+        let (ir, listing) = (function.display(module), Listing { mir, cfg, function, module, machine });
+        let result: &dyn Display = match pass {
+            Pass::Read | Pass::Legalize => &ir,
+            Pass::Analyze => cfg,
+            Pass::Address => &addresses,
+            Pass::Select | Pass::Liveness | Pass::Regalloc | Pass::Emit => &listing,
+        };
+        let name = String::from_utf8_lossy(&module.globals[function.id].name);
+        _ = writeln!(dump, "*** `{}` after {} ***\n{result}", name.escape_debug(), Pass::ALL[pass as usize].1);
+    }
+
+    fn features(&mut self, Session { machine, options, .. }: Session<'_>) -> Features {
+        let attributes = &self.function.attributes;
+        let known =
+            self.known_features.take().filter(|(key, _)| (&key[0], &key[1]) == (&attributes.cpu, &attributes.features));
+        let (_, features) = self.known_features.insert(known.unwrap_or_else(|| {
+            let (cpu, lists) = (
+                attributes.cpu.as_deref().or(options.cpu.as_deref()),
+                [attributes.features.as_deref(), options.features.as_deref()],
+            );
+            (
+                [attributes.cpu.clone(), attributes.features.clone()],
+                machine.resolve_features(cpu, lists.into_iter().flatten()),
+            )
+        }));
+        let pic = if options.is_pic() { Features::PIC } else { 0 };
+        Features(features.0 | pic | if attributes.optimize_size { Features::OPTIMIZE_SIZE } else { 0 })
     }
 }

@@ -15,8 +15,8 @@ enum tls_model { general_dynamic initial_exec local_exec }
 op const() -> T for T: integer is constant
 ## The bits of a float of at most 64 bits.
 op fconst() -> T for T: float is constant
-## An integer or a float of more than 64 bits, held in the function's word pool.
-op wide_const() -> T for T: float is constant
+## A value of more than 64 bits, held in the function's word pool.
+op wide_const() -> T for T: any is constant
 ## Any bits at all.
 op undef() -> T for T: any is constant builtin
 ## The address of a symbol, plus an offset.
@@ -26,7 +26,7 @@ op tls_symbol() -> word is constant
 ## The address of a stack slot, plus an offset.
 op slot() -> word is constant
 ## The address of a block of this function.
-op block_address() -> word is constant
+op block_address() -> word is constant builtin
 
 ## A parameter of the function. The parameters open the entry block, in order.
 op param() -> T for T: any is builtin
@@ -190,6 +190,8 @@ op fcmp(predicate: int, a: T, b: T) -> i1 for T: float
 op zext(a: S) -> T for T: integer, S: integer is widening
 ## Widens an integer with its sign.
 op sext(a: S) -> T for T: integer, S: integer is widening
+## Widens an integer with any bits.
+op anyext(a: S) -> T for T: integer, S: integer is widening
 ## The lower bits of an integer.
 op trunc(a: S) -> T for T: integer, S: integer is narrowing
 ## Widens a float.
@@ -273,7 +275,7 @@ op lifetime_start(slot: word) is builtin
 ## The contents of a slot no longer matter.
 op lifetime_end(slot: word) is builtin
 ## Sets up a `va_list`.
-op va_start(list: word) is effectful
+op va_start(list: word) is effectful builtin
 ## Copies a `va_list`.
 op va_copy(to: word, from: word) is effectful
 ## This function's frame pointer.
@@ -289,12 +291,29 @@ op trap() is effectful
 ## Stops in the debugger.
 op debug_trap() is effectful
 
+# The selector makes these for the parts of calls and frames that differ between targets.
+
+## The call instruction. The core adds the arguments, the results and the clobbers.
+op call_to(callee: word) is effectful
+## The jump of a tail call. The core puts the epilogue before it.
+op jump_to(callee: word) is effectful
+## The return instruction, which also frees a constant number of bytes of arguments.
+op return_to_caller(freed: word) is effectful
+## Copies bytes between ranges that do not overlap, without a call.
+op copy_bytes(to: word, from: word, size: word) is effectful
+## Hands back one of a convention's `stacked_results`.
+op push_result(value: S) for S: any is effectful optional
+## Takes one of a convention's `stacked_results`.
+op pop_result() -> T for T: any is effectful optional
+## Fills a `va_list` from where the unnamed arguments are: among the saved registers, the first integer and the first float being at the given offsets, and on the stack.
+op fill_va_list(list: word, saved: word, integers: i32, floats: i32, stack: word) is effectful
+
 # Terminators. The block lists the successors.
 
 ## Goes to the only successor.
 op jump() is terminator builtin
 ## Goes to the first successor if the condition holds, else to the second.
-op branch(condition: i1) is terminator builtin
+op branch(condition: i1) is terminator
 ## Goes to successor `n` if operand 0 equals the constant operand `n`, else to successor 0.
 op switch(...) is terminator builtin
 ## Goes to the successor at `index`, which is in range.

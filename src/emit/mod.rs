@@ -1,5 +1,16 @@
-//! Turns allocated machine instructions into bytes or text.
+//! From allocated machine IR to bytes or assembly text.
+//!
+//! Each instruction's operands become *fields* (register numbers and immediates) and one resolved [`Address`]. The
+//! same fields and address go to the form's generated encoder or to its text emitter, so the two cannot disagree.
 
+mod branches;
 mod code;
+mod emitter;
+mod frame;
+mod function;
+mod layout;
+mod text;
 
 pub use code::*;
+pub use emitter::{Address, Emitter, Fields, Fit, far_jump};
+pub use function::Workspace;

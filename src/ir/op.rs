@@ -17,7 +17,6 @@ pub struct OpInfo {
     pub t: TypeSet,
     /// The same for `S`.
     pub s: TypeSet,
-    pub traits: Traits,
 }
 
 /// A type in an operation's signature.
@@ -68,6 +67,10 @@ impl Traits {
     pub const NARROWING: Self = Self(1 << 8);
     /// `T` and `S` differ, and are equally wide.
     pub const SAME_SIZE: Self = Self(1 << 9);
+    /// Only some targets have it.
+    pub const OPTIONAL: Self = Self(1 << 10);
+    /// The operands are in the function's pool and not in the instruction.
+    pub const LISTED: Self = Self(1 << 11);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -83,13 +86,13 @@ impl Op {
     /// Whether the operation has any of `traits`.
     #[inline]
     pub fn is(self, traits: Traits) -> bool {
-        self.info().traits.0 & traits.0 != 0
+        TRAITS[self as usize].0 & traits.0 != 0
     }
 
     /// Whether the operands are in the function's pool and not in the instruction.
     #[inline]
     pub fn has_operand_list(self) -> bool {
-        self.is(Traits::VARIADIC) || self.info().operands.len() > 3
+        self.is(Traits::LISTED)
     }
 }
 

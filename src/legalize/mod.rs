@@ -6,6 +6,7 @@
 mod arithmetic;
 mod boundary;
 mod cluster;
+mod control;
 mod emitter;
 mod float;
 mod integer;
@@ -19,6 +20,7 @@ mod switch;
 mod tests;
 mod vector;
 
+pub use control::{expose_tail_calls, separate_indirect_branches};
 use rebuild::{Rebuilder, Step};
 pub use switch::SwitchLowering;
 

@@ -1,0 +1,63 @@
+//! A checked spec: what the generator and the tools read.
+
+mod form;
+mod machine;
+mod rule;
+mod term;
+mod types;
+
+use std::collections::BTreeMap;
+
+pub use form::*;
+pub use machine::*;
+pub use rule::*;
+pub use term::*;
+pub use types::*;
+
+use crate::source::Sources;
+pub use crate::syntax::ast::Direction;
+
+/// One target.
+#[derive(Clone, Debug, Default)]
+pub struct Spec {
+    pub sources: Sources,
+    pub name: String,
+    pub operations: Vec<Operation>,
+    /// The `target` entry.
+    pub facts: Facts,
+    pub features: Vec<Feature>,
+    /// Each CPU's name and features.
+    pub cpus: Vec<(String, u64)>,
+    /// The members of each `condition` entry, by number.
+    pub conditions: Vec<Vec<String>>,
+    pub registers: Registers,
+    pub addresses: Vec<AddressKind>,
+    pub relocations: Vec<Relocation>,
+    /// Each calling convention's names and facts.
+    pub conventions: Vec<(Vec<String>, Facts)>,
+    pub formats: Vec<Format>,
+    pub forms: Vec<Form>,
+    /// The form that serves each of the core's needs, at a type if the need has one.
+    pub hooks: BTreeMap<(&'static str, Option<Type>), usize>,
+    /// For each subject, its rules in the order in which they are tried.
+    pub rules: BTreeMap<Subject, Vec<Rule>>,
+}
+
+impl Spec {
+    /// The integer as wide as a pointer.
+    pub fn word(&self) -> Type {
+        match self.facts.get("word") {
+            Some(Fact::Type(ty)) => *ty,
+            _ => Type::VOID,
+        }
+    }
+
+    /// The types that some register view holds.
+    pub fn held_types(&self) -> impl Iterator<Item = Type> {
+        Type::all().filter(|&ty| self.registers.view_of(ty).is_some())
+    }
+
+    pub fn operation(&self, name: &str) -> Option<usize> {
+        self.operations.iter().position(|operation| operation.name == name)
+    }
+}

@@ -1,0 +1,109 @@
+# Branches, calls and frames. A label's reach counts from the start of the instruction.
+
+inst JMP(target: label(-126..129))
+  asm    "jmp {target}"
+  bytes  EB [(target - 2):s8]
+  grows  JMP_FAR
+  serves jump
+
+inst JMP_FAR(target: label(simm32))
+  asm    "jmp {target}"
+  bytes  E9 [(target - 5):s32]
+
+inst JCC(c: cc, target: label(-126..129))
+  asm     "j{c} {target}"
+  bytes   [0111 c:4] [(target - 2):s8]
+  grows   JCC_FAR
+  inverts c ^ 1
+  select  branch(c)
+
+inst JCC_FAR(c: cc, target: label(simm32))
+  asm     "j{c} {target}"
+  bytes   0F [1000 c:4] [(target - 6):s32]
+
+inst JMP_INDIRECT(target: gpr<word> | mem<word>)
+  asm    "jmp{suffix(word)} *{target}"
+  bytes  plain(i32, 0xFE, 4, target)
+  select indirect_branch(target)
+
+inst CALL(callee: symbol)
+  asm    "call{suffix(word)} {callee}@PLT"
+  bytes  E8 plt(callee) 00 00 00 00
+  calls
+
+inst CALL_INDIRECT(callee: gpr<word> | mem<word>)
+  asm    "call{suffix(word)} *{callee}"
+  bytes  plain(i32, 0xFE, 2, callee)
+  calls
+  select call_to(callee)
+
+inst TAIL_CALL(callee: symbol)
+  asm    "jmp {callee}@PLT"
+  bytes  E9 plt(callee) 00 00 00 00
+  returns
+
+inst TAIL_CALL_INDIRECT(callee: tail_call_gpr<word>)
+  returns
+  select jump_to(callee)
+  sequence
+    JMP_INDIRECT(callee)
+
+rule call_to(callee @ symbol()) if callee.offset == 0 => CALL(callee)
+rule jump_to(callee @ symbol()) if callee.offset == 0 => TAIL_CALL(callee)
+
+inst RET()
+  asm    "ret{suffix(word)}"
+  bytes  C3
+  returns
+
+rule return_to_caller(_) => RET()
+
+inst UD2()
+  asm    "ud2"
+  bytes  0F 0B
+  select trap()
+
+inst INT3()
+  asm    "int3"
+  bytes  CC
+  select debug_trap()
+
+inst PUSH(src: gpr<word>)
+  asm    "push{suffix(word)} {src}"
+  bytes  rex(false, 0, src) [01010 src[2:0]]
+  serves save: word
+
+inst POP(out dst: gpr<word>)
+  asm    "pop{suffix(word)} {dst}"
+  bytes  rex(false, 0, dst) [01011 dst[2:0]]
+  serves restore: word
+
+inst ADJUST_STACK(amount: (-0x7FFF_FFFF..0x7FFF_FFFF))
+  writes flags
+  serves adjust_stack
+  sequence
+    if amount < 0 { ALU_IMM<sub, word>(esp, -amount) } else { ALU_IMM<add, word>(esp, amount) }
+
+inst ALIGN_STACK(alignment: (1..0x4000_0000))
+  writes flags
+  serves align_stack
+  sequence
+    ALU_IMM<and, word>(esp, -alignment)
+
+inst FAR_JUMP(target: int) if word == i64
+  serves far_jump
+  sequence
+    MOV_IMM64(r11, target); JMP_INDIRECT(r11)
+
+rule caller_frame(frame) => load<word>(frame)
+rule return_address(frame) => load<word>(add(frame, word.bytes))
+
+format nop(size)
+  if size == 2 || size == 6 || size == 9 { 66 }
+  if size <= 2 { 90 } else if size == 3 { 0F 1F 00 } else if size == 4 { 0F 1F 40 00 } else if size <= 6 { 0F 1F 44 00 00 }
+  else if size == 7 { 0F 1F 80 00 00 00 00 } else { 0F 1F 84 00 00 00 00 00 }
+
+inst PADDING(size: (1..15))
+  asm    ".nops {size}, 9"
+  bytes  if size > 9 { nop(9) nop(size - 9) } else { nop(size) }
+  serves pad

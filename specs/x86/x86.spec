@@ -1,0 +1,34 @@
+# x86, in AT&T syntax. One description serves both modes: an entry that suits only one says so in its guard, and a
+# family leaves out the types that a mode's registers cannot hold.
+
+target x86_64
+  word                 i64
+  architectures        "x86_64" "amd64" "x86_64h"
+  data_layout          "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+  stack_pointer        rsp
+  frame_pointer        rbp
+  base_pointer         r13
+  call_pushes          8
+  function_align       16
+  loop_align           16
+  elf_machine          62
+  explicit_addends
+  static_uses_got
+  unwind_section_type  0x7000_0001
+  dwarf_return_address 16
+  code_fill            0xCC
+  comment              "#"
+  type_prefix          "@"
+
+include "features.spec"
+include "registers.spec"
+include "formats.spec"
+include "moves.spec"
+include "arithmetic.spec"
+include "bits.spec"
+include "conditions.spec"
+include "control.spec"
+include "symbols.spec"
+include "atomics.spec"
+include "sse.spec"
+include "x87.spec"

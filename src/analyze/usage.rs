@@ -1,0 +1,122 @@
+//! Counts the uses of each value, gathers the phis' inputs by edge, and checks that definitions dominate uses.
+
+use super::dominators::Dominators;
+use super::{Cfg, Node};
+use crate::error::{Error, Result};
+use crate::index::{Id, Span};
+use crate::ir::{Function, Op, Traits, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// Where the value is defined. [`Node::NONE`] for a constant.
+    pub node: Node,
+    /// Saturates.
+    pub count: u8,
+    /// Some use is in another block, or is not part of an address.
+    pub escapes: bool,
+    /// It is the input of a phi on an edge that goes backward.
+    pub is_carried: bool,
+}
+
+impl Usage {
+    pub const UNUSED: Self = Self { node: Node::NONE, count: 0, escapes: false, is_carried: false };
+}
+
+pub fn count(function: &Function, cfg: &mut Cfg, dominators: &Dominators, rows: &mut Vec<u32>) -> Result<()> {
+    cfg.usage.reset(function.insts.len(), Usage::UNUSED);
+    cfg.phis.clear();
+    cfg.moves_stack = false;
+    for node in cfg.nodes.ids() {
+        let (insts, first_phi) = (function.blocks[cfg.nodes[node].block].insts, cfg.phis.len());
+        for value in (insts.start..insts.end).map(Value) {
+            let op = function.op(value);
+            if op.is(Traits::CONSTANT) {
+                continue;
+            }
+            if op == Op::Phi {
+                cfg.phis.push(value);
+            } else {
+                cfg.moves_stack |= matches!(op, Op::DynamicAlloca | Op::StackRestore);
+                let forms_address = matches!(op, Op::Load | Op::Store | Op::Add);
+                for (position, &operand) in function.operands(value).iter().enumerate() {
+                    let usage = note_use(function, cfg, dominators, operand, node)?;
+                    usage.escapes |= usage.node != node || position != 0 || !forms_address;
+                }
+            }
+            cfg.usage[value].node = node;
+        }
+        cfg.nodes[node].phis = Span::new(first_phi, cfg.phis.len());
+    }
+    cfg.arguments.clear();
+    if !cfg.phis.is_empty() {
+        rows.clear();
+        rows.resize(function.blocks.len(), u32::MAX);
+        for node in cfg.nodes.ids() {
+            if !cfg.nodes[node].phis.is_empty() {
+                gather_arguments(function, cfg, dominators, node, rows)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn note_use<'a>(
+    function: &Function,
+    cfg: &'a mut Cfg,
+    dominators: &Dominators,
+    value: Value,
+    at: Node,
+) -> Result<&'a mut Usage> {
+    let usage = &mut cfg.usage[value];
+    usage.count = usage.count.saturating_add(1);
+    let is_defined = usage.node == at
+        || if usage.node == Node::NONE { function.is_constant(value) } else { dominators.dominates(usage.node, at) };
+    if is_defined { Ok(usage) } else { Err(undominated(function, value)) }
+}
+
+#[cold]
+fn undominated(function: &Function, value: Value) -> Error {
+    let inst = function.display(None).inst(value).to_string();
+    Error::invalid(format_args!("`{}` is used on a path on which it is not defined", inst.trim()))
+}
+
+/// Gives each edge into `node` a row of inputs. Predecessors that the phis know by one name share a row.
+fn gather_arguments(
+    function: &Function,
+    cfg: &mut Cfg,
+    dominators: &Dominators,
+    node: Node,
+    rows: &mut [u32],
+) -> Result<()> {
+    let (phis, predecessors, first) = (cfg.nodes[node].phis, cfg.nodes[node].predecessors, cfg.arguments.len() as u32);
+    let is_current = |row: u32| (first..u32::MAX).contains(&row);
+    for index in predecessors.range() {
+        let edge = &mut cfg.edges[cfg.predecessor_pool[index]];
+        let row = &mut rows[function.blocks[cfg.nodes[edge.from].block].phi_name.index()];
+        if !is_current(*row) {
+            *row = Span::append(&mut cfg.arguments, std::iter::repeat_n(Value::NONE, phis.len())).start;
+        }
+        edge.arguments = *row;
+    }
+    for (column, &phi) in cfg.phis[phis.range()].iter().enumerate() {
+        for (name, input) in function.phi_inputs(phi) {
+            if let Some(&row) = rows.get(name.index()).filter(|&&row| is_current(row)) {
+                cfg.arguments[row as usize + column] = input;
+            }
+        }
+    }
+    for index in predecessors.range() {
+        let edge = cfg.edges[cfg.predecessor_pool[index]];
+        for column in 0..phis.len() {
+            let input = cfg.arguments[edge.arguments as usize + column];
+            if input == Value::NONE {
+                return Err(Error::invalid("a phi has no input for one of its block's predecessors"));
+            }
+            let usage = note_use(function, cfg, dominators, input, edge.from)?;
+            usage.escapes = true;
+            usage.is_carried |= edge.from >= node;
+        }
+    }
+    Ok(())
+}

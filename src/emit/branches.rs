@@ -1,0 +1,188 @@
+//! Labels, branches and padding. These are left out as the rest is encoded, and go in once their sizes are known:
+//! every branch starts in its shortest form, and grows if its target is out of reach.
+
+use super::{Emitter, Fields, UnwindRow};
+use crate::target::{FormId, OperandUse};
+
+/// After this many rounds every branch that can grow does, which bounds the time.
+const MAX_ROUNDS: usize = 12;
+
+/// A branch, or padding.
+#[derive(Clone, Copy)]
+struct Site {
+    /// Its place among the other bytes.
+    offset: u32,
+    /// How many bytes the sites before it take.
+    before: u32,
+    size: u32,
+    /// [`FormId::NONE`] for padding.
+    form: FormId,
+    /// The target, or the alignment.
+    label: u32,
+    fields: [i32; 4],
+}
+
+#[derive(Default)]
+pub(super) struct Branches {
+    sites: Vec<Site>,
+    /// Each label's place among the other bytes, and how many sites come before it.
+    labels: Vec<(u32, u32)>,
+    /// The size of each form that has been a site.
+    sizes: Vec<u8>,
+    total: u32,
+}
+
+impl Branches {
+    pub fn reset(&mut self, labels: usize) {
+        self.sites.clear();
+        self.labels.clear();
+        self.labels.resize(labels, (0, 0));
+        self.sizes.clear();
+    }
+
+    fn offset_of(&self, label: u32) -> u32 {
+        let (offset, sites) = self.labels[label as usize];
+        offset + self.sites.get(sites as usize).map_or(self.total, |next| next.before)
+    }
+
+    pub fn label_offsets(&self) -> Vec<u32> {
+        (0..self.labels.len() as u32).map(|label| self.offset_of(label)).collect()
+    }
+
+    fn measure(&mut self) {
+        self.total = 0;
+        for site in &mut self.sites {
+            site.before = self.total;
+            if site.form == FormId::NONE {
+                site.size = (site.offset + site.before).wrapping_neg() % site.label;
+            }
+            self.total += site.size;
+        }
+    }
+
+    fn distance(&self, site: &Site) -> i64 {
+        i64::from(self.offset_of(site.label)) - i64::from(site.offset + site.before)
+    }
+}
+
+impl Emitter<'_> {
+    pub fn new_label(&mut self) -> i64 {
+        self.branches.labels.push((0, 0));
+        self.branches.labels.len() as i64 - 1
+    }
+
+    pub fn bind(&mut self, label: i64) {
+        if self.names.is_some() {
+            self.label(label);
+            self.text(":\n");
+        }
+        self.branches.labels[label as usize] = (self.out.len() as u32, self.branches.sites.len() as u32);
+    }
+
+    pub(super) fn align(&mut self, alignment: u32) {
+        if self.names.is_some() {
+            return self.directive(".p2align", &[alignment.ilog2().into()]);
+        }
+        self.branches.sites.push(Site {
+            offset: self.out.len() as u32,
+            before: 0,
+            size: 0,
+            form: FormId::NONE,
+            label: alignment,
+            fields: [0; 4],
+        });
+    }
+
+    fn label_field(&self, form: FormId) -> usize {
+        self.machine
+            .form(form)
+            .operands
+            .iter()
+            .position(|operand| operand.usage == OperandUse::Label)
+            .unwrap_or_default()
+    }
+
+    pub(super) fn add_branch(&mut self, form: FormId, fields: &Fields) {
+        let (offset, label) = (self.out.len() as u32, fields[self.label_field(form)] as u32);
+        let mut site =
+            Site { offset, before: 0, size: 0, form, label, fields: std::array::from_fn(|index| fields[index] as i32) };
+        site.size = self.size_of(&site);
+        self.branches.sites.push(site);
+    }
+
+    /// A branch's size depends on its form alone.
+    fn size_of(&mut self, site: &Site) -> u32 {
+        self.branches.sizes.resize(self.machine.forms.len(), 0);
+        if self.branches.sizes[usize::from(site.form.0)] == 0 {
+            let start = self.out.len();
+            self.encode_branch(site, 0);
+            self.branches.sizes[usize::from(site.form.0)] = self.out.drain(start..).len() as u8;
+        }
+        self.branches.sizes[usize::from(site.form.0)].into()
+    }
+
+    fn encode_branch(&mut self, site: &Site, distance: i64) {
+        let mut fields = Fields::default();
+        fields.iter_mut().zip(site.fields).for_each(|(field, value)| *field = value.into());
+        fields[self.label_field(site.form)] = distance;
+        self.encode(site.form, &fields);
+    }
+
+    fn relax(&mut self) {
+        for round in 0.. {
+            self.branches.measure();
+            let mut has_grown = false;
+            for index in 0..self.branches.sites.len() {
+                let site = self.branches.sites[index];
+                let Some(form) =
+                    self.machine.forms.get(usize::from(site.form.0)).filter(|form| form.grows != FormId::NONE)
+                else {
+                    continue;
+                };
+                if round >= MAX_ROUNDS
+                    || !(form.reach.0.into()..=form.reach.1.into()).contains(&self.branches.distance(&site))
+                {
+                    let grown = Site { form: form.grows, ..site };
+                    self.branches.sites[index] = Site { size: self.size_of(&grown), ..grown };
+                    has_grown = true;
+                }
+            }
+            if !has_grown {
+                return;
+            }
+        }
+    }
+
+    /// Gives the finished bytes, and moves the relocations and `rows` to their places in them. A row describes the
+    /// instruction before it, and a relocation the one after.
+    pub(super) fn assemble(&mut self, rows: &mut [UnwindRow]) -> Vec<u8> {
+        self.relax();
+        let size = self.out.len() + self.branches.total as usize;
+        let (rest, mut copied) = (std::mem::replace(&mut self.out, Vec::with_capacity(size)), 0);
+        for index in 0..self.branches.sites.len() {
+            let site = self.branches.sites[index];
+            self.out.extend_from_slice(&rest[copied..site.offset as usize]);
+            copied = site.offset as usize;
+            match site.form {
+                FormId::NONE if site.size == 0 => {}
+                FormId::NONE => self.inst(self.machine.hooks.pad, &[site.size.into()]),
+                _ => self.encode_branch(&site, self.branches.distance(&site)),
+            }
+        }
+        self.out.extend_from_slice(&rest[copied..]);
+        let Branches { sites, total, .. } = &self.branches;
+        let shifted =
+            |offset: u32, sites_before: usize| offset + sites.get(sites_before).map_or(*total, |next| next.before);
+        let mut passed = 0;
+        for relocation in &mut self.relocations {
+            passed += sites[passed..].iter().take_while(|site| site.offset <= relocation.offset).count();
+            relocation.offset = shifted(relocation.offset, passed);
+        }
+        passed = 0;
+        for row in rows {
+            passed += sites[passed..].iter().take_while(|site| site.offset < row.offset).count();
+            row.offset = shifted(row.offset, passed);
+        }
+        std::mem::replace(&mut self.out, rest)
+    }
+}

@@ -1,0 +1,198 @@
+//! What generated encoders call.
+
+use super::Relocation;
+use super::branches::Branches;
+use super::text::Names;
+use crate::ir::Symbol;
+use crate::target::{Features, FormId, FormTraits, Machine};
+
+/// An instruction's declared operands: a register's number, -1 for memory, an immediate, or a label. For a branch
+/// that is being encoded, the label is the distance from its start.
+pub type Fields = [i64; 10];
+
+/// An instruction's memory operand or symbol, with registers by their hardware numbers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Address {
+    pub base: Option<u8>,
+    pub index: Option<u8>,
+    pub shift: u8,
+    pub offset: i64,
+    pub symbol: Option<Symbol>,
+}
+
+impl Address {
+    #[inline]
+    pub fn base(&self) -> i64 {
+        self.base.unwrap_or(0).into()
+    }
+
+    #[inline]
+    pub fn index(&self) -> i64 {
+        self.index.unwrap_or(0).into()
+    }
+
+    #[inline]
+    pub fn shift(&self) -> i64 {
+        self.shift.into()
+    }
+
+    #[inline]
+    pub fn offset(&self) -> i64 {
+        self.offset
+    }
+
+    #[inline]
+    pub fn has_base(&self) -> bool {
+        self.base.is_some()
+    }
+
+    #[inline]
+    pub fn has_index(&self) -> bool {
+        self.index.is_some()
+    }
+
+    #[inline]
+    pub fn has_symbol(&self) -> bool {
+        self.symbol.is_some()
+    }
+}
+
+/// Masks values to their fields, and remembers if any lost a bit.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fit {
+    lost: i64,
+}
+
+impl Fit {
+    #[inline]
+    pub fn unsigned(&mut self, value: i64, width: u32) -> i64 {
+        self.lost |= value >> width;
+        value & ((1 << width) - 1)
+    }
+
+    #[inline]
+    pub fn signed(&mut self, value: i64, width: u32) -> i64 {
+        self.lost |= value.wrapping_add(1 << (width - 1)) >> width;
+        value & ((1 << width) - 1)
+    }
+
+    #[inline]
+    pub fn holds(self) -> bool {
+        self.lost == 0
+    }
+}
+
+/// Writes instructions as bytes, or as text if it has [`Names`].
+pub struct Emitter<'a> {
+    pub features: Features,
+    pub address: Address,
+    pub fit: Fit,
+    pub(super) machine: &'static Machine,
+    /// The text, or the bytes of everything but branches and padding.
+    pub(super) out: Vec<u8>,
+    pub(super) names: Option<Names<'a>>,
+    pub(super) relocations: Vec<Relocation>,
+    /// The relocations from this one on count from the end of the instruction being encoded.
+    first_from_end: Option<usize>,
+    pub(super) branches: Branches,
+    /// The first form that was given an operand that it cannot encode.
+    pub(super) misfit: Option<FormId>,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(machine: &'static Machine, features: Features) -> Self {
+        Self {
+            features,
+            address: Address::default(),
+            fit: Fit::default(),
+            machine,
+            out: Vec::new(),
+            names: None,
+            relocations: Vec::new(),
+            first_from_end: None,
+            branches: Branches::default(),
+            misfit: None,
+        }
+    }
+
+    /// Appends the low `BYTES` bytes of `bits`, the lowest first.
+    #[inline]
+    pub fn unit<const BYTES: usize>(&mut self, bits: i64) {
+        self.out.extend_from_slice(&bits.to_le_bytes()[..BYTES]);
+    }
+
+    /// The next unit refers to the runtime function `name`, or else to the instruction's symbol.
+    pub fn relocate(&mut self, kind: usize, name: Option<&'static str>, addend: i64, is_from_end: bool) {
+        let target = name
+            .map(|name| (Symbol::Runtime(name), 0))
+            .or(self.address.symbol.map(|symbol| (symbol, self.address.offset)));
+        let Some((symbol, offset)) = target else { return self.fit.lost = -1 };
+        if is_from_end {
+            self.first_from_end.get_or_insert(self.relocations.len());
+        }
+        let kind = &self.machine.object.relocations[kind];
+        self.relocations.push(Relocation { offset: self.out.len() as u32, kind, symbol, addend: addend + offset });
+    }
+
+    /// Emits an instruction, with the address in hand if it has a memory operand.
+    #[inline]
+    pub fn inst(&mut self, id: FormId, given: &[i64]) {
+        let mut fields = Fields::default();
+        fields[..given.len()].copy_from_slice(given);
+        self.emit(id, &fields);
+    }
+
+    /// The same with another address: its base, index, shift and offset, where -1 is no register.
+    pub fn inst_at(&mut self, id: FormId, given: &[i64], [base, index, shift, offset]: [i64; 4]) {
+        let address = Address {
+            base: base.try_into().ok(),
+            index: index.try_into().ok(),
+            shift: shift as u8,
+            offset,
+            symbol: None,
+        };
+        let outer = std::mem::replace(&mut self.address, address);
+        self.inst(id, given);
+        self.address = outer;
+    }
+
+    #[inline]
+    pub(super) fn emit(&mut self, id: FormId, fields: &Fields) {
+        let form = self.machine.form(id);
+        if self.names.is_some() && !form.is(FormTraits::SEQUENCE) {
+            self.out.push(b'\t');
+            (form.print.shape)(self, fields, form.print.constants);
+            self.out.push(b'\n');
+        } else if self.names.is_none() && form.is(FormTraits::BRANCHES) {
+            self.add_branch(id, fields);
+        } else {
+            self.encode(id, fields);
+        }
+    }
+
+    #[inline]
+    pub(super) fn encode(&mut self, id: FormId, fields: &Fields) {
+        let routine = &self.machine.form(id).encode;
+        (routine.shape)(self, fields, routine.constants);
+        if self.first_from_end.is_some() || !self.fit.holds() {
+            self.finish_unusual(id);
+        }
+    }
+
+    fn finish_unusual(&mut self, id: FormId) {
+        let first = self.first_from_end.take().unwrap_or(self.relocations.len());
+        for relocation in &mut self.relocations[first..] {
+            relocation.addend -= (self.out.len() as u32 - relocation.offset) as i64;
+        }
+        if !std::mem::take(&mut self.fit).holds() {
+            self.misfit.get_or_insert(id);
+        }
+    }
+}
+
+/// Code that jumps to `address` from anywhere.
+pub fn far_jump(machine: &'static Machine, address: u64) -> Vec<u8> {
+    let mut emitter = Emitter::new(machine, Features::default());
+    emitter.inst(machine.hooks.far_jump, &[machine.word.wrap(address as i64)]);
+    emitter.out
+}

@@ -1,0 +1,335 @@
+//! Emits one function: its blocks in order, the jumps between them, and the code on their edges.
+
+use super::branches::Branches;
+use super::frame::Frame;
+use super::layout::Layout;
+use super::text::Names;
+use super::{Address, Code, Emitter, Fields, LocalData, UnwindRow, UnwindStep};
+use crate::analyze::{Cfg, EdgeId, Node};
+use crate::error::{Error, Result};
+use crate::index::Span;
+use crate::ir::{Function, SlotId, Symbol, SymbolId};
+use crate::mir::{Exit, MachineFunction, MachineInst, Operand, Role};
+use crate::options::{Level, Output};
+use crate::pipeline::Session;
+use crate::target::{Features, FormId, FormTraits, Machine, Reg};
+
+/// A block that ends in an indirect jump is copied into its predecessors if it has at most this many instructions.
+/// Each copy is then predicted by itself, which is what interpreters live on.
+const MAX_COPIED_DISPATCH: usize = 12;
+/// A loop is aligned if it runs this many times for each call of the function.
+const ALIGNED_LOOP_FREQUENCY: f32 = 6.0;
+
+/// The emitter's working memory.
+#[derive(Default)]
+pub struct Workspace {
+    frame: Frame,
+    layout: Layout,
+    branches: Branches,
+    bytes: Vec<u8>,
+    /// Edges whose code is yet to be emitted, away from both their blocks.
+    detours: Vec<EdgeId>,
+}
+
+pub(super) struct Writer<'a> {
+    pub machine: &'static Machine,
+    pub mir: &'a MachineFunction,
+    pub frame: &'a Frame,
+    pub emitter: Emitter<'a>,
+    function: &'a Function,
+    cfg: &'a Cfg,
+    layout: &'a Layout,
+    detours: &'a mut Vec<EdgeId>,
+    rows: Option<Vec<UnwindRow>>,
+    optimizes_speed: bool,
+}
+
+impl Workspace {
+    pub fn run(
+        &mut self,
+        session: Session<'_>,
+        features: Features,
+        function: &Function,
+        cfg: &Cfg,
+        mir: &mut MachineFunction,
+    ) -> Result<Code> {
+        let (machine, is_text) = (session.machine, session.options.output == Output::Assembly);
+        self.frame.lay_out(machine, mir)?;
+        self.layout.plan(cfg, mir);
+        let mut data = std::mem::take(&mut mir.data);
+        let mut emitter = Emitter::new(machine, features);
+        (emitter.out, emitter.branches) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.branches));
+        emitter.out.clear();
+        emitter.branches.reset(cfg.nodes.len() + cfg.edges.len());
+        emitter.names = is_text.then_some(Names { module: session.module, function: function.id });
+        self.detours.clear();
+        let mut writer = Writer {
+            machine,
+            mir,
+            frame: &self.frame,
+            emitter,
+            function,
+            cfg,
+            layout: &self.layout,
+            detours: &mut self.detours,
+            rows: (!function.attributes.no_unwind_table).then(Vec::new),
+            optimizes_speed: session.options.level == Level::O2 && !function.attributes.optimize_size,
+        };
+        writer.body();
+        writer.retarget(&mut data);
+        let exported = function
+            .exported_blocks
+            .iter()
+            .map(|&block| (block, writer.final_label(cfg.address_label(function, block))));
+        let mut code = Code { exported_blocks: exported.collect(), data, ..Code::default() };
+        let Writer { mut emitter, rows, .. } = writer;
+        code.align_log2 = if function.attributes.optimize_size {
+            machine.object.code_fill.len().ilog2()
+        } else {
+            machine.function_align.ilog2()
+        } as u8;
+        if is_text {
+            code.bytes = emitter.out.clone();
+        } else {
+            code.unwind = rows;
+            code.bytes = emitter.assemble(code.unwind.as_deref_mut().unwrap_or_default());
+            let names_label = |symbol: Symbol| matches!(symbol, Symbol::Label(_));
+            if !code.exported_blocks.is_empty()
+                || code.data.iter().any(|data| !data.references.is_empty())
+                || emitter.relocations.iter().any(|entry| names_label(entry.symbol))
+            {
+                code.labels = emitter.branches.label_offsets();
+            }
+            code.relocations = emitter.relocations;
+        }
+        (self.bytes, self.branches) = (emitter.out, emitter.branches);
+        match emitter.misfit {
+            Some(form) => Err(Error::internal(format_args!(
+                "an operand does not fit the encoding of `{}`",
+                machine.form(form).name
+            ))),
+            None => Ok(code),
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn body(&mut self) {
+        let has_table = self.emitter.names.is_some() && self.rows.is_some();
+        if has_table {
+            self.emitter.directive(".cfi_startproc", &[]);
+        }
+        // The entry has no predecessor, so its label only stands for the addresses of unreachable blocks.
+        self.emitter.bind(0);
+        self.prologue();
+        let (order, hot) = (&self.layout.order, self.layout.hot);
+        for (index, &node) in order.iter().enumerate() {
+            let ends_part = index + 1 == hot || index + 1 == order.len();
+            self.block(node, order.get(index + 1).copied().filter(|_| !ends_part));
+            if ends_part {
+                self.flush_detours();
+            }
+        }
+        if has_table {
+            self.emitter.directive(".cfi_endproc", &[]);
+        }
+    }
+
+    pub(super) fn unwind(&mut self, step: UnwindStep) {
+        match &mut self.rows {
+            Some(_) if self.emitter.names.is_some() => self.emitter.print_unwind_step(step),
+            Some(rows) => rows.push(UnwindRow { offset: self.emitter.out.len() as u32, step }),
+            None => {}
+        }
+    }
+
+    fn block(&mut self, node: Node, next: Option<Node>) {
+        let (cfg, block) = (self.cfg, &self.mir.blocks[node]);
+        let is_hot_loop = cfg.loop_of(node).is_some_and(|inner| inner.header == node && inner.is_innermost)
+            && cfg.nodes[node].frequency >= ALIGNED_LOOP_FREQUENCY;
+        if is_hot_loop && self.optimizes_speed && self.machine.loop_align > 1 && !cfg.nodes[node].is_cold {
+            self.emitter.align(self.machine.loop_align);
+        }
+        if node != Node(0) {
+            self.emitter.bind(node.0.into());
+        }
+        let first_edge = EdgeId(cfg.nodes[node].successors.start);
+        if block.exit == Exit::Branch {
+            self.insts(Span { end: block.insts.end - 1, ..block.insts });
+            return self.branch(self.mir.insts[block.insts.end as usize - 1], first_edge, next);
+        }
+        self.insts(block.insts);
+        match block.exit {
+            Exit::Jump => {
+                if self.function.op(self.function.terminator(cfg.nodes[node].block)) == crate::ir::Op::IndirectBranch
+                    && self.has_code(first_edge)
+                {
+                    self.emitter.bind(cfg.edge_label(first_edge).into());
+                }
+                self.follow(first_edge, next);
+            }
+            Exit::Indirect => {
+                self.detours.extend(cfg.successors(node).filter(|&edge| !self.mir.edges[edge].insts.is_empty()))
+            }
+            _ => {}
+        }
+    }
+
+    fn has_code(&self, edge: EdgeId) -> bool {
+        !self.mir.edges[edge].insts.is_empty()
+    }
+
+    fn target(&self, edge: EdgeId) -> Node {
+        self.layout.landing(self.cfg.edges[edge].to)
+    }
+
+    /// The label to jump to in order to take an edge.
+    fn entry_of(&self, edge: EdgeId) -> u32 {
+        if self.has_code(edge) { self.cfg.edge_label(edge) } else { self.target(edge).0 }
+    }
+
+    /// The label that is bound in the code for one that selection named.
+    fn final_label(&self, label: u32) -> u32 {
+        match label.checked_sub(self.cfg.nodes.len() as u32) {
+            Some(edge) => self.entry_of(EdgeId(edge)),
+            None => self.layout.landing(Node(label)).0,
+        }
+    }
+
+    fn final_symbol(&self, symbol: Symbol) -> Symbol {
+        if let Symbol::Label(label) = symbol { Symbol::Label(self.final_label(label)) } else { symbol }
+    }
+
+    fn retarget(&self, data: &mut [LocalData]) {
+        data.iter_mut()
+            .flat_map(|data| &mut data.references)
+            .for_each(|entry| entry.target = self.final_symbol(entry.target));
+    }
+
+    /// Emits an edge's code, and gets to its target.
+    fn follow(&mut self, edge: EdgeId, next: Option<Node>) {
+        self.insts(self.mir.edges[edge].insts);
+        let target = self.target(edge);
+        let block = &self.mir.blocks[target];
+        if Some(target) == next {
+            return;
+        }
+        let is_dispatch = block.exit == Exit::Indirect && block.insts.len() <= MAX_COPIED_DISPATCH;
+        if is_dispatch && self.optimizes_speed && !self.cfg.nodes[self.cfg.edges[edge].from].is_cold {
+            return self.insts(block.insts);
+        }
+        self.emitter.inst(self.machine.hooks.jump, &[target.0.into()]);
+    }
+
+    /// Branches along one edge and falls along the other: the one that leads to the next block, unless that would
+    /// send the likelier edge round by a detour.
+    fn branch(&mut self, inst: MachineInst, first: EdgeId, next: Option<Node>) {
+        let second = EdgeId(first.0 + 1);
+        let cost = |taken: EdgeId, fallen: EdgeId| {
+            let frequency = |edge: EdgeId| self.cfg.edges[edge].frequency;
+            let jumps_after = Some(self.target(fallen)) != next;
+            frequency(taken) * if self.has_code(taken) { 2.1 } else { 1.0 }
+                + if jumps_after { 1.1 * frequency(fallen) + 0.1 * frequency(taken) } else { 0.0 }
+        };
+        let inverts = self.machine.form(inst.form).inverts.filter(|_| cost(second, first) < cost(first, second));
+        let (taken, fallen) = if inverts.is_some() { (second, first) } else { (first, second) };
+        let mut fields = self.fields(inst);
+        if let Some((operand, bits)) = inverts {
+            fields[usize::from(operand)] ^= i64::from(bits);
+        }
+        if let Some(label) = self.mir.operands_of(inst).iter().position(|operand| operand.role == Role::Label) {
+            fields[label] = self.entry_of(taken).into();
+        }
+        self.emitter.emit(inst.form, &fields);
+        self.detours.extend(self.has_code(taken).then_some(taken));
+        self.follow(fallen, next);
+    }
+
+    fn flush_detours(&mut self) {
+        for index in 0..self.detours.len() {
+            self.emitter.bind(self.cfg.edge_label(self.detours[index]).into());
+            self.follow(self.detours[index], None);
+        }
+        self.detours.clear();
+    }
+
+    fn insts(&mut self, insts: Span) {
+        for &inst in &self.mir.insts[insts.range()] {
+            if inst.form.0 < FormId::FIRST_OF_TARGET {
+                self.core_inst(inst);
+                continue;
+            }
+            let leaves_frame = self.machine.form(inst.form).is(FormTraits::RETURNS) && !self.frame.is_empty();
+            if leaves_frame {
+                self.unwind(UnwindStep::RememberState);
+                self.epilogue();
+            }
+            let fields = self.fields(inst);
+            self.emitter.emit(inst.form, &fields);
+            if leaves_frame {
+                self.unwind(UnwindStep::RestoreState);
+            }
+        }
+    }
+
+    /// Resolves an instruction's operands to its fields and the emitter's address.
+    #[inline]
+    fn fields(&mut self, inst: MachineInst) -> Fields {
+        let (specs, operands) = (self.machine.form(inst.form).operands, self.mir.operands_of(inst));
+        let (mut fields, mut address) = (Fields::default(), Address::default());
+        for ((field, spec), &operand) in fields.iter_mut().zip(specs).zip(operands) {
+            *field = match operand.role {
+                Role::Immediate | Role::WideImmediate => self.mir.number(operand),
+                Role::Address => {
+                    (address.offset, address.shift) = ((operand.value as i32).into(), operand.detail);
+                    operands[specs.len()..].iter().for_each(|&part| self.address_part(part, &mut address));
+                    self.emitter.address = address;
+                    -1
+                }
+                Role::UseMemory | Role::MemoryDef => self.address_spilled(operand),
+                _ => self.machine.shapes[usize::from(spec.shape)].numbers[operand.reg.index()].into(),
+            };
+        }
+        fields
+    }
+
+    #[inline]
+    fn address_part(&self, part: Operand, address: &mut Address) {
+        match part.role {
+            Role::Base => address.base = Some(self.word_number(part.reg)),
+            Role::Index => address.index = Some(self.word_number(part.reg)),
+            Role::Slot => self.resolve_slot(SlotId(part.value), address),
+            Role::Symbol => address.symbol = Some(self.final_symbol(self.function.resolve(SymbolId(part.value)))),
+            _ => {}
+        }
+    }
+
+    /// Makes a value's slot the emitter's address. Gives the field that stands for memory.
+    fn address_spilled(&mut self, operand: Operand) -> i64 {
+        let mut address = Address::default();
+        self.resolve_slot(self.mir.registers[operand.vreg()].slot, &mut address);
+        self.emitter.address = address;
+        -1
+    }
+
+    fn core_inst(&mut self, inst: MachineInst) {
+        let (machine, operands) = (self.machine, self.mir.operands_of(inst));
+        let ty = |operand: usize| self.mir.registers[operands[operand].vreg()].ty;
+        let number = |operand: usize| i64::from(machine.number_of(operands[operand].reg, ty(operand)));
+        let (form, fields) = match inst.form {
+            FormId::MOVE => (machine.type_info(ty(0)).copy, [number(0), number(1)]),
+            FormId::SPILL => (machine.type_info(ty(0)).spill, [-1, number(1)]),
+            FormId::RELOAD => (machine.type_info(ty(1)).reload, [number(0), -1]),
+            FormId::READ_REGISTER => return self.copy_word(operands[0].reg, Reg(operands[1].value as u8)),
+            FormId::WRITE_REGISTER => return self.copy_word(Reg(operands[1].value as u8), operands[0].reg),
+            FormId::ADJUST_STACK => {
+                return self.emitter.inst(machine.hooks.adjust_stack, &[self.mir.number(operands[0])]);
+            }
+            _ => return,
+        };
+        if let Some(memory) = fields.iter().position(|&field| field < 0) {
+            self.address_spilled(operands[memory]);
+        }
+        self.emitter.inst(form, &fields);
+    }
+}

@@ -1,0 +1,96 @@
+//! Machine IR as text, for `-print-after` and for error messages.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{MachineFunction, MachineInst, Operand, Role};
+use crate::analyze::{Cfg, EdgeId};
+use crate::index::Span;
+use crate::ir::{Function, Module, SlotId, SymbolId};
+use crate::target::Machine;
+
+#[derive(Clone, Copy)]
+pub struct Listing<'a> {
+    pub mir: &'a MachineFunction,
+    pub cfg: &'a Cfg,
+    pub function: &'a Function,
+    pub module: &'a Module,
+    pub machine: &'static Machine,
+}
+
+impl Listing<'_> {
+    pub fn inst(self, inst: MachineInst) -> impl Display {
+        fmt::from_fn(move |f| self.write_inst(f, inst, &self.mir.operands))
+    }
+
+    fn write_inst(self, f: &mut Formatter<'_>, inst: MachineInst, pool: &[Operand]) -> fmt::Result {
+        f.write_str(self.machine.form(inst.form).name)?;
+        self.write_operands(f, &pool[inst.operands()])
+    }
+
+    fn write_operands(self, f: &mut Formatter<'_>, operands: &[Operand]) -> fmt::Result {
+        for (position, &operand) in operands.iter().enumerate() {
+            f.write_str(if position == 0 { " " } else { ", " })?;
+            self.write_operand(f, operand)?;
+        }
+        Ok(())
+    }
+
+    fn write_operand(self, f: &mut Formatter<'_>, operand: Operand) -> fmt::Result {
+        let (vreg, value) = (operand.vreg(), operand.value);
+        match operand.role {
+            Role::Immediate | Role::WideImmediate => return write!(f, "{}", self.mir.number(operand)),
+            Role::Label => return write!(f, "{}", self.cfg.edges[EdgeId(value)].to),
+            Role::Address if operand.detail == 0 => return write!(f, "[{}]", value as i32),
+            Role::Address => return write!(f, "[{}, index << {}]", value as i32, operand.detail),
+            Role::Slot => return write!(f, "{}", SlotId(value)),
+            Role::Symbol => return write!(f, "{}", self.function.display(self.module).symbol(SymbolId(value))),
+            Role::Clobbers => return f.write_str("clobbers"),
+            Role::Frees => return write!(f, "frees {value}"),
+            Role::Undefined => return f.write_str("undef"),
+            Role::Def | Role::TiedDef | Role::MemoryDef => f.write_str("def ")?,
+            Role::EarlyDef => f.write_str("early ")?,
+            Role::TiedUse => f.write_str("tied ")?,
+            Role::Base => f.write_str("base ")?,
+            Role::Index => f.write_str("index ")?,
+            _ => {}
+        }
+        let register = &self.mir.registers[vreg];
+        let in_slot =
+            matches!(operand.role, Role::UseMemory | Role::MemoryDef | Role::Phi) && register.slot != SlotId::NONE;
+        match Some(operand.reg).filter(|reg| reg.is_some()).or(operand.class.fixed()) {
+            Some(reg) => write!(f, "{vreg}:{}", self.machine.name_of(reg, register.ty)),
+            None if in_slot => write!(f, "{vreg}:{}", register.slot),
+            None => write!(f, "{vreg}"),
+        }
+    }
+
+    fn write_insts(self, f: &mut Formatter<'_>, insts: Span, indent: &str) -> fmt::Result {
+        self.mir.insts[insts.range()].iter().try_for_each(|&inst| writeln!(f, "{indent}{}", self.inst(inst)))
+    }
+}
+
+impl Display for Listing<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mir = self.mir;
+        for vreg in mir.registers.ids().filter(|&vreg| mir.registers[vreg].is_constant()) {
+            let inst = mir.constants[mir.registers[vreg].constant as usize].best;
+            write!(f, "{vreg} = {}", self.machine.form(inst.form).name)?;
+            self.write_operands(f, &mir.constant_operands[inst.operands()][1..])?;
+            writeln!(f)?;
+        }
+        for (node, block) in mir.blocks.ids().zip(mir.blocks.iter()) {
+            write!(f, "{node}:")?;
+            self.write_operands(f, &mir.operands[block.phi_operands()])?;
+            writeln!(f)?;
+            self.write_insts(f, block.insts, "  ")?;
+            for edge in self.cfg.successors(node) {
+                let (to, first) = (self.cfg.edges[edge].to, mir.edges[edge].arguments as usize);
+                write!(f, "  -> {to}")?;
+                self.write_operands(f, &mir.operands[first..first + mir.blocks[to].phis as usize])?;
+                writeln!(f)?;
+                self.write_insts(f, mir.edges[edge].insts, "    ")?;
+            }
+        }
+        Ok(())
+    }
+}

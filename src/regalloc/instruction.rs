@@ -1,0 +1,299 @@
+//! Registers for one instruction: its uses, then the results that are tied to them or come early, then the others.
+
+use std::ops::Range;
+
+use super::Allocator;
+use crate::index::Id;
+use crate::ir::SlotId;
+use crate::mir::{MachineInst, Operand, Role, VReg};
+use crate::target::{FormTraits, Reg, registers_of};
+
+/// What is settled of the instruction in hand. All are sets of units but `dying`.
+#[derive(Default)]
+pub(super) struct Claims {
+    /// Holding an input, or kept for a result that is written early.
+    pub locked: u64,
+    /// Not for inputs that could go elsewhere.
+    pub reserved: u64,
+    /// Destroyed by the instruction.
+    pub clobbered: u64,
+    /// Taken by results.
+    results: u64,
+    /// The registers whose values end here.
+    dying: u64,
+}
+
+impl Allocator<'_> {
+    #[inline]
+    pub(super) fn allocate_inst(&mut self, inst: MachineInst) {
+        let (form, operands) = (self.machine.form(inst.form), inst.operands());
+        (self.position, self.origin, self.flags_live) = (inst.first, inst.origin, inst.flags_live);
+        if form.is(FormTraits::COMMUTES) && self.optimizes {
+            self.commute(operands.clone());
+        }
+        let is_constrained = form.is(FormTraits::CONSTRAINED.with(FormTraits::CALLS).with(FormTraits::RETURNS));
+        let mut claims = if is_constrained { self.meet_constraints(inst) } else { Claims::default() };
+        let (mut is_missing, mut has_special_results, mut has_results) = (false, false, false);
+        for position in operands.clone() {
+            let operand = &mut self.mir.operands[position];
+            if operand.role.is_register_use() && !operand.reg.is_some() {
+                let life = &self.work.liveness.lives[operand.vreg()];
+                if self.machine.class(operand.class) & life.reg.bit() != 0 {
+                    operand.reg = life.reg;
+                    claims.locked |= self.machine.shapes[usize::from(life.shape)].units[life.reg.index()];
+                } else {
+                    is_missing = true;
+                }
+            }
+            is_missing |= operand.role == Role::UseMemory;
+            has_special_results |= matches!(operand.role, Role::TiedDef | Role::EarlyDef);
+            has_results |= operand.role.is_def();
+        }
+        if is_missing {
+            self.fetch_inputs(operands.clone(), &mut claims);
+        }
+        for position in operands.clone() {
+            let operand = self.mir.operands[position];
+            if operand.role.is_use() {
+                self.pass_use(operand.vreg(), position as u32);
+                if self.ends_at(operand.vreg(), position) {
+                    claims.dying |= self.life(operand.vreg()).reg.bit();
+                }
+            }
+        }
+        if has_special_results {
+            self.place_special_results(operands.clone(), &mut claims);
+        }
+        let dying = claims.dying & self.occupied;
+        for reg in registers_of(dying | if is_constrained { self.overlapping(claims.clobbered) } else { 0 }) {
+            self.release(reg);
+        }
+        if !has_results {
+            return self.work.insts.push(inst);
+        }
+        self.place_results(operands.clone(), &mut claims, dying);
+        self.work.insts.push(inst);
+        self.finish_results(operands, is_constrained);
+    }
+
+    /// Whether the operand at `position` is the last that wants the value in a register.
+    #[inline]
+    pub(super) fn ends_at(&self, value: VReg, position: usize) -> bool {
+        let life = self.life(value);
+        self.work.liveness.links[position].is_last() && !(life.is_constant && self.node < life.last)
+    }
+
+    /// Exchanges the inputs if that saves a copy of the tied one, or lets a spilled one be read from memory.
+    fn commute(&mut self, operands: Range<usize>) {
+        let mut inputs = operands.clone().filter(|&position| self.mir.operands[position].role <= Role::TiedUse);
+        let (Some(first), Some(second)) = (inputs.next(), inputs.next()) else { return };
+        let (a, b) = (self.mir.operands[first], self.mir.operands[second]);
+        let (in_a, in_b) = (self.life(a.vreg()).reg, self.life(b.vreg()).reg);
+        let is_free = |operand: Operand, position, reg: Reg| reg.is_some() && self.ends_at(operand.vreg(), position);
+        let is_better = match a.role {
+            _ if a.value == b.value => false,
+            Role::TiedUse if is_free(a, first, in_a) => {
+                let result = self.mir.operands[operands].iter().find(|operand| operand.role == Role::TiedDef);
+                let wish = result.map_or((Reg::NONE, Reg::NONE), |result| self.wishes(result.vreg()));
+                is_free(b, second, in_b)
+                    && (a.class.fixed() == Some(in_b)
+                        || a.class.fixed().is_none() && (wish.0 == in_b || wish.0 != in_a && wish.1 == in_b))
+            }
+            Role::TiedUse => {
+                is_free(b, second, in_b) || in_a.is_some() && self.life(b.vreg()).is_constant && !in_b.is_some()
+            }
+            _ => !in_a.is_some() && in_b.is_some(),
+        };
+        if is_better {
+            (self.mir.operands[first].value, self.mir.operands[second].value) = (b.value, a.value);
+            self.work.liveness.links.swap(first, second);
+        }
+    }
+
+    /// Brings each input that is not yet where it must be.
+    #[inline(never)]
+    fn fetch_inputs(&mut self, operands: Range<usize>, claims: &mut Claims) {
+        for position in operands.clone() {
+            let operand = self.mir.operands[position];
+            if operand.role == Role::UseMemory {
+                self.put_in_memory(operand.vreg(), claims);
+            }
+            if !operand.role.is_register_use() || operand.reg.is_some() {
+                continue;
+            }
+            let (value, allowed) = (operand.vreg(), self.machine.class(operand.class));
+            let held = self.life(value).reg;
+            if operand.role == Role::UseEither && !held.is_some() && self.reads_from_slot(operand, position, claims) {
+                self.mir.operands[position].role = Role::UseMemory;
+                continue;
+            }
+            let reg = if allowed & held.bit() != 0 {
+                held
+            } else if held.is_some() {
+                let reg = self.take(value, allowed, claims.locked | claims.reserved | self.units(value, held), 0);
+                self.emit_move(value, reg, value, held);
+                reg
+            } else {
+                // A tied input is loaded straight into the result's register.
+                let is_tied = |result: &&Operand| {
+                    result.role == Role::TiedDef && operands.start + usize::from(result.detail) == position
+                };
+                let result = self.mir.operands[operands.clone()].iter().find(is_tied).map(|result| result.vreg());
+                let reg = self.take(result.unwrap_or(value), allowed, claims.locked | claims.reserved, 0);
+                self.emit_load(value, reg);
+                if result.is_none() {
+                    self.assign(value, reg, false);
+                }
+                reg
+            };
+            self.mir.operands[position].reg = reg;
+            claims.locked |= self.units(value, reg);
+        }
+    }
+
+    /// Whether a spilled input is better read in place: if it is not wanted again soon, or no register is free.
+    fn reads_from_slot(&self, operand: Operand, position: usize, claims: &Claims) -> bool {
+        let register = &self.mir.registers[operand.vreg()];
+        let is_wanted_soon = self.work.liveness.links[position].next() < self.mir.blocks[self.node].arguments;
+        !register.is_constant()
+            && u32::from(operand.detail) <= self.machine.slot_bytes(register.ty)
+            && (!is_wanted_soon
+                || self.available(operand.vreg(), self.machine.class(operand.class), self.busy | claims.locked) == 0)
+    }
+
+    fn put_in_memory(&mut self, value: VReg, claims: &Claims) {
+        let life = *self.life(value);
+        if life.is_constant {
+            let reg = self.take(value, self.natural_class(value), claims.locked | claims.reserved, 0);
+            self.spill_of(value);
+            self.emit_load(value, reg);
+            self.emit_store(value, value, reg);
+        } else if life.reg.is_some() {
+            self.write_back(life.reg);
+        }
+    }
+
+    /// A tied result takes its input's register. If the input lives on, one of the two gets a copy.
+    fn place_special_results(&mut self, operands: Range<usize>, claims: &mut Claims) {
+        for position in operands.clone() {
+            let operand = self.mir.operands[position];
+            let (result, allowed) = (operand.vreg(), self.machine.class(operand.class));
+            let reg = match (operand.role, operand.class.fixed()) {
+                (Role::TiedDef | Role::EarlyDef, Some(fixed)) => fixed,
+                (Role::EarlyDef, None) => {
+                    self.take(result, allowed, claims.locked | claims.clobbered | claims.results, 0)
+                }
+                (Role::TiedDef, None) => {
+                    self.tie(result, allowed, operands.start + usize::from(operand.detail), claims)
+                }
+                _ => continue,
+            };
+            self.mir.operands[position].reg = reg;
+            let units = self.units(result, reg);
+            claims.results |= units;
+            claims.locked |= units;
+        }
+    }
+
+    fn tie(&mut self, result: VReg, allowed: u64, input: usize, claims: &mut Claims) -> Reg {
+        let (value, reg) = (self.mir.operands[input].vreg(), self.mir.operands[input].reg);
+        let lives_on = self.occupied & !claims.dying & reg.bit() != 0;
+        if !lives_on && claims.results & reg.bit() == 0 {
+            return reg;
+        }
+        let blocked = claims.locked | claims.clobbered;
+        let can_stay = lives_on && claims.results & reg.bit() == 0;
+        let has_room = self.available(result, allowed, self.busy | blocked) != 0;
+        if can_stay && !has_room && self.is_farthest(reg, self.available(result, allowed, blocked)) {
+            self.write_back(reg);
+            self.release(reg);
+            return reg;
+        }
+        // If the result belongs in this very register, it is the input that moves.
+        if can_stay && self.wishes(result).0 == reg {
+            let other = self.take(value, self.natural_class(value), blocked, 0);
+            self.emit_move(value, other, value, reg);
+            let was_dirty = self.release(reg);
+            self.assign(value, other, was_dirty);
+            claims.locked |= self.units(value, other);
+            return reg;
+        }
+        let copy = self.take(result, allowed, blocked, 0);
+        self.emit_move(value, copy, value, reg);
+        self.mir.operands[input].reg = copy;
+        copy
+    }
+
+    fn is_farthest(&self, reg: Reg, rivals: u64) -> bool {
+        let distance = |reg: Reg| self.distance(self.occupants[reg.index()], reg);
+        registers_of(self.overlapping(rivals)).all(|rival| distance(rival) <= distance(reg))
+    }
+
+    #[inline]
+    fn place_results(&mut self, operands: Range<usize>, claims: &mut Claims, recent: u64) {
+        for position in operands {
+            let operand = self.mir.operands[position];
+            if !operand.role.is_def() || operand.role == Role::MemoryDef {
+                continue;
+            }
+            let result = operand.vreg();
+            let reg = match (operand.reg, operand.class.fixed()) {
+                (Reg::NONE, None) => {
+                    self.take(result, self.machine.class(operand.class), claims.results | claims.clobbered, recent)
+                }
+                (chosen, fixed) => fixed.unwrap_or(chosen),
+            };
+            self.mir.operands[position].reg = reg;
+            claims.results |= self.units(result, reg);
+            self.assign(result, reg, true);
+        }
+    }
+
+    /// Frees the registers of unused results, and moves those that will cross a call out of fixed registers.
+    #[inline]
+    fn finish_results(&mut self, operands: Range<usize>, is_constrained: bool) {
+        let stored_after = self.work.insts.len();
+        for position in operands.clone() {
+            let operand = self.mir.operands[position];
+            if operand.role.is_def() {
+                self.note_definition(operand.vreg(), operand.reg, stored_after);
+                if self.work.liveness.links[position].is_last() && self.life(operand.vreg()).reg.is_some() {
+                    self.release(operand.reg);
+                }
+            }
+        }
+        for position in operands.take(if is_constrained && self.optimizes { usize::MAX } else { 0 }) {
+            let Operand { role, value, reg, .. } = self.mir.operands[position];
+            let (value, preserved) = (VReg(value), self.mir.frame.preserved);
+            if role.is_def() && self.life(value).crosses_call && self.life(value).reg.bit() & !preserved != 0 {
+                let safe = self.available(value, self.natural_class(value), self.busy | !preserved);
+                if safe != 0 {
+                    let to = self.prefer(value, safe, 0);
+                    self.emit_move(value, to, value, reg);
+                    let was_dirty = self.release(reg);
+                    self.assign(value, to, was_dirty);
+                }
+            }
+        }
+    }
+
+    /// Records a new value, which is in `reg`, or else in its slot, once `stored_after` instructions have run.
+    #[inline]
+    pub(super) fn note_definition(&mut self, value: VReg, reg: Reg, stored_after: usize) {
+        let life = &mut self.work.liveness.lives[value];
+        (life.first_reg, life.stored_after) = (reg, stored_after as u32);
+        let (partner, is_homed) = (life.partner, life.is_homed());
+        if let Some(column) = life.column() {
+            self.work.owners[column] = value;
+        }
+        if let Some(partner) =
+            self.work.liveness.lives.get_mut(partner.index()).filter(|partner| !partner.hint.is_some())
+        {
+            partner.hint = reg;
+        }
+        if (is_homed || !reg.is_some()) && self.mir.registers[value].slot == SlotId::NONE {
+            self.spill_of(value).is_stored_early = true;
+            self.dirty &= !reg.bit();
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! The register allocator: one forward pass over SSA form, in the order of the blocks.
+//!
+//! At any point a live value is in one register, in its stack slot, or in both. When registers run out, the value
+//! whose next use is farthest gives its own up. A block starts from the state of its hottest predecessor, and a
+//! loop's header picks its registers by how much the loop uses each value ([`entry`]). Once every block is done,
+//! each edge gets the moves that turn one state into the other ([`edges`]).
+//!
+//! A value never changes, so one store serves all its reloads. The pass notes each place where the only copy of a
+//! value was about to be lost. Afterwards the value is stored either at all of those or once at its definition,
+//! whichever runs less often, and values that are never live together share a slot ([`slots`]).
+//!
+//! Nothing that the allocator inserts changes live flags.
+
+mod choice;
+mod constraints;
+mod edges;
+mod entry;
+mod instruction;
+mod liveness;
+mod moves;
+mod slots;
+
+use crate::analyze::{Cfg, Node};
+use crate::error::{Error, Result};
+use crate::index::{IdVec, Span};
+use crate::ir::Value;
+use crate::mir::{MachineFunction, MachineInst, Operand, Role, VReg};
+use crate::target::{FormId, Machine, Reg, RegisterShape, registers_of};
+pub use liveness::Liveness;
+use liveness::{Life, Position};
+
+/// A value in a register, at the start or the end of a block.
+#[derive(Clone, Copy)]
+struct Held {
+    value: VReg,
+    reg: Reg,
+    is_dirty: bool,
+}
+
+/// A value that is in memory somewhere.
+#[derive(Clone, Copy)]
+struct Spill {
+    value: VReg,
+    /// How often it would be stored, were that done only where its register is lost.
+    late_stores: f32,
+    /// It is stored once, where it is defined.
+    is_stored_early: bool,
+}
+
+/// The allocator's working memory.
+#[derive(Default)]
+pub struct Workspace {
+    pub liveness: Liveness,
+    insts: Vec<MachineInst>,
+    held: Vec<Held>,
+    /// Each node's state on entry, without its phis, if it has more than one predecessor; and its state on exit.
+    states: IdVec<Node, (Span, Span)>,
+    spills: Vec<Spill>,
+    /// The stores in `insts` that are dropped if their value is stored early.
+    late_stores: Vec<u32>,
+    /// The value that has each column of the live sets at present.
+    owners: Vec<VReg>,
+    candidates: Vec<entry::Candidate>,
+    resolver: moves::Resolver,
+    transfers: Vec<edges::Transfer>,
+    slots: slots::SlotSharing,
+}
+
+struct Allocator<'a> {
+    machine: &'static Machine,
+    cfg: &'a Cfg,
+    mir: &'a mut MachineFunction,
+    work: Workspace,
+    optimizes: bool,
+    /// The value in each busy unit.
+    occupants: [VReg; 64],
+    /// The registers that hold values, and all their units.
+    occupied: u64,
+    busy: u64,
+    /// The registers whose values are not in memory.
+    dirty: u64,
+    node: Node,
+    position: Position,
+    origin: Value,
+    flags_live: bool,
+    is_out_of_registers: bool,
+}
+
+impl Workspace {
+    /// [`Self::liveness`] must have been run.
+    pub fn run(
+        &mut self,
+        machine: &'static Machine,
+        cfg: &Cfg,
+        mir: &mut MachineFunction,
+        optimizes: bool,
+    ) -> Result<()> {
+        self.insts.clear();
+        self.held.clear();
+        self.states.reset(cfg.nodes.len(), Default::default());
+        self.spills.clear();
+        self.late_stores.clear();
+        self.owners.resize(self.liveness.columns(), VReg::NONE);
+        self.resolver.reset();
+        let mut allocator = Allocator {
+            machine,
+            cfg,
+            mir,
+            work: std::mem::take(self),
+            optimizes,
+            occupants: [VReg::NONE; 64],
+            occupied: 0,
+            busy: 0,
+            dirty: 0,
+            node: Node(0),
+            position: 0,
+            origin: Value::NONE,
+            flags_live: false,
+            is_out_of_registers: false,
+        };
+        cfg.nodes.ids().for_each(|node| allocator.allocate_block(node));
+        allocator.release_all();
+        allocator.plan_edges();
+        allocator.choose_stores();
+        allocator.assign_slots();
+        allocator.place_stores();
+        allocator.resolve_edges();
+        *self = allocator.work;
+        std::mem::swap(&mut self.insts, &mut allocator.mir.insts);
+        if allocator.is_out_of_registers {
+            return Err(Error::unsupported("an instruction that needs more registers than are left to allocate"));
+        }
+        Ok(())
+    }
+}
+
+impl Allocator<'_> {
+    fn allocate_block(&mut self, node: Node) {
+        let (block, first) = (self.mir.blocks[node], self.work.insts.len());
+        (self.node, self.position, self.flags_live) = (node, block.operands.start, false);
+        self.enter_block();
+        for index in block.insts.range() {
+            self.allocate_inst(self.mir.insts[index]);
+        }
+        self.work.states[node].1 = self.save_state(self.occupied);
+        for position in block.arguments..block.operands.end {
+            let operand = self.mir.operands[position as usize];
+            if operand.role == Role::Argument {
+                self.pass_use(operand.vreg(), position);
+            }
+        }
+        self.mir.blocks[node].insts = Span::new(first, self.work.insts.len());
+    }
+
+    #[inline]
+    fn life(&self, value: VReg) -> &Life {
+        &self.work.liveness.lives[value]
+    }
+
+    #[inline]
+    fn life_mut(&mut self, value: VReg) -> &mut Life {
+        &mut self.work.liveness.lives[value]
+    }
+
+    #[inline]
+    fn shape(&self, value: VReg) -> &'static RegisterShape {
+        &self.machine.shapes[usize::from(self.life(value).shape)]
+    }
+
+    /// The units that a value takes in a register.
+    #[inline]
+    fn units(&self, value: VReg, reg: Reg) -> u64 {
+        self.shape(value).units[reg.index()]
+    }
+
+    /// Every register that may hold a value.
+    #[inline]
+    fn natural_class(&self, value: VReg) -> u64 {
+        self.machine.class(self.life(value).class)
+    }
+
+    #[inline]
+    fn pass_use(&mut self, value: VReg, position: Position) {
+        let next = self.work.liveness.links[position as usize].next();
+        let life = self.life_mut(value);
+        (life.next_use, life.last_use) = (next, position);
+    }
+
+    #[inline]
+    fn assign(&mut self, value: VReg, reg: Reg, is_dirty: bool) {
+        let units = self.units(value, reg);
+        self.occupants[reg.index()] = value;
+        registers_of(units & !reg.bit()).for_each(|unit| self.occupants[unit.index()] = value);
+        self.occupied |= reg.bit();
+        self.busy |= units;
+        self.mir.frame.written |= units;
+        self.dirty |= if is_dirty { reg.bit() } else { 0 };
+        let life = self.life_mut(value);
+        (life.reg, life.hint) = (reg, reg);
+    }
+
+    /// Forgets what a register holds. Gives whether that was the only copy.
+    #[inline]
+    fn release(&mut self, reg: Reg) -> bool {
+        let (value, was_dirty) = (self.occupants[reg.index()], self.dirty & reg.bit() != 0);
+        self.busy &= !self.units(value, reg);
+        self.occupied &= !reg.bit();
+        self.dirty &= !reg.bit();
+        self.life_mut(value).reg = Reg::NONE;
+        was_dirty
+    }
+
+    fn release_all(&mut self) {
+        registers_of(self.occupied)
+            .for_each(|reg| self.work.liveness.lives[self.occupants[reg.index()]].reg = Reg::NONE);
+        (self.occupied, self.busy, self.dirty) = (0, 0, 0);
+    }
+
+    /// The occupied registers that have a unit in `units`.
+    #[inline]
+    fn overlapping(&self, units: u64) -> u64 {
+        let within = registers_of(units & self.busy & !self.occupied);
+        within.fold(units & self.occupied, |set, unit| set | self.life(self.occupants[unit.index()]).reg.bit())
+    }
+
+    fn save_state(&mut self, registers: u64) -> Span {
+        let held = |reg: Reg| Held { value: self.occupants[reg.index()], reg, is_dirty: self.dirty & reg.bit() != 0 };
+        Span::append(&mut self.work.held, registers_of(registers).map(held))
+    }
+
+    /// The record of a value that needs a slot.
+    fn spill_of(&mut self, value: VReg) -> &mut Spill {
+        let life = &mut self.work.liveness.lives[value];
+        if life.spill == u32::MAX {
+            life.spill = self.work.spills.len() as u32;
+            self.work.spills.push(Spill { value, late_stores: 0.0, is_stored_early: false });
+        }
+        &mut self.work.spills[life.spill as usize]
+    }
+
+    /// Makes sure that the value in a register is in memory too.
+    fn write_back(&mut self, reg: Reg) {
+        if self.dirty & reg.bit() != 0 {
+            self.dirty &= !reg.bit();
+            let value = self.occupants[reg.index()];
+            self.spill_of(value).late_stores += self.cfg.nodes[self.node].frequency;
+            self.work.late_stores.push(self.work.insts.len() as u32);
+            self.emit_store(value, value, reg);
+        }
+    }
+
+    fn emit(&mut self, form: FormId, operands: [(Role, VReg, Reg); 2]) {
+        let first = Span::append(
+            &mut self.mir.operands,
+            operands.map(|(role, value, reg)| Operand { reg, ..Operand::new(role, value.0) }),
+        )
+        .start;
+        self.work.insts.push(MachineInst { form, count: 2, flags_live: self.flags_live, first, origin: self.origin });
+    }
+
+    fn emit_move(&mut self, result: VReg, to: Reg, value: VReg, from: Reg) {
+        self.mir.frame.written |= self.units(result, to);
+        self.emit(FormId::MOVE, [(Role::Def, result, to), (Role::Use, value, from)]);
+    }
+
+    /// Stores `value` in the slot of `owner`.
+    fn emit_store(&mut self, owner: VReg, value: VReg, from: Reg) {
+        self.emit(FormId::SPILL, [(Role::MemoryDef, owner, Reg::NONE), (Role::Use, value, from)]);
+    }
+
+    /// Fetches a value that is in no register: from its slot, or by its recipe.
+    fn emit_load(&mut self, value: VReg, to: Reg) {
+        self.mir.frame.written |= self.units(value, to);
+        let Some(recipe) = self.mir.constants.get(self.mir.registers[value].constant as usize) else {
+            return self.emit(FormId::RELOAD, [(Role::Def, value, to), (Role::UseMemory, value, Reg::NONE)]);
+        };
+        let inst = if self.flags_live { recipe.keeping_flags } else { recipe.best };
+        let first =
+            Span::append(&mut self.mir.operands, self.mir.constant_operands[inst.operands()].iter().copied()).start;
+        let result = &mut self.mir.operands[first as usize];
+        (result.value, result.reg) = (value.0, to);
+        self.work.insts.push(MachineInst { first, flags_live: self.flags_live, origin: self.origin, ..inst });
+    }
+}

@@ -1,0 +1,241 @@
+//! Calls. Arguments on the stack become stores, and those in registers fixed operands of the call instruction.
+
+use smallvec::SmallVec;
+
+use super::Selector;
+use crate::error::{Error, Result};
+use crate::ir::{CallSite, Convention, Op, Param, Passing, Signature, Tail, Traits, Type, Value};
+use crate::mir::{Operand, Role};
+use crate::target::{Assignment, CallingConvention, ClassId, Form, FormId, FormTraits, Location, Machine, Reg};
+
+/// Where a signature's values go.
+pub(super) struct Layout {
+    pub convention: &'static CallingConvention,
+    /// With the address of the results first, if they go through memory.
+    pub params: Assignment,
+    /// `None` if the results go through memory.
+    pub results: Option<Assignment>,
+}
+
+impl Layout {
+    pub fn new(machine: &Machine, signature: &Signature, pool: &[Param]) -> Result<Self> {
+        let convention = machine.convention(signature.convention)?;
+        let results = convention.assign_results(machine, &pool[signature.results.range()]);
+        let hidden = results.is_none().then(|| Param { passing: Passing::StructReturn, ..machine.word.into() });
+        Ok(Self {
+            convention,
+            params: convention.assign_params(machine, hidden, &pool[signature.params.range()])?,
+            results,
+        })
+    }
+}
+
+/// The offset of each result that goes through memory, and their total size.
+pub(super) fn result_offsets(results: &[Param]) -> (SmallVec<[i64; 8]>, i64) {
+    let mut end = 0u32;
+    let place = |result: &Param| {
+        let size = result.ty.bytes().next_power_of_two();
+        end = end.next_multiple_of(size) + size;
+        i64::from(end - size)
+    };
+    (results.iter().map(place).collect(), end.into())
+}
+
+pub(super) fn fixed(role: Role, value: Value, register: Reg) -> Operand {
+    Operand::of_class(role, value.0, ClassId::only(register))
+}
+
+impl Selector<'_> {
+    /// The call that a `return` follows, if it can be a jump.
+    pub(super) fn tail_call_before(&mut self, terminator: Value) -> Option<Value> {
+        if !self.is(terminator, Op::Return) {
+            return None;
+        }
+        let is_silent = |op: Op| op.is(Traits::CONSTANT) || matches!(op, Op::Result | Op::LifetimeEnd);
+        let call =
+            (self.block.start..terminator.0).rev().map(Value).find(|&value| !is_silent(self.function.op(value)))?;
+        let site = self.is(call, Op::Call).then(|| self.function.calls[self.function.insts[call].table_index()])?;
+        let is_wanted = site.tail == Tail::Required || site.tail == Tail::Allowed && self.optimizes();
+        (is_wanted && self.can_jump_to(call, &site, terminator)).then_some(call)
+    }
+
+    fn can_jump_to(&self, call: Value, site: &CallSite, terminator: Value) -> bool {
+        let (function, own) = (&*self.function, &self.own);
+        let Ok(callee) = Layout::new(self.machine, &site.signature, &function.param_pool) else { return false };
+        let (Some(ours), Some(theirs)) = (&own.results, &callee.results) else { return false };
+        let (our_results, their_results) =
+            (function.params(function.signature.results), function.params(site.signature.results));
+        let passes_results = function.operands(terminator).iter().enumerate().all(|(n, &value)| {
+            n < their_results.len()
+                && value == call.result(n)
+                && ours.locations[n] == theirs.locations[n]
+                && [Passing::Plain, their_results[n].passing].contains(&our_results[n].passing)
+        });
+        let mut arguments = function.params(site.signature.params).iter().zip(&function.operands(call)[1..]);
+        let struct_address =
+            arguments.find(|(param, _)| param.passing == Passing::StructReturn).map(|(_, &address)| address);
+        let stack_room = if site.tail == Tail::Required { own.params.stack_bytes } else { 0 };
+        passes_results
+            && !theirs.locations[our_results.len()..].contains(&Location::Stacked)
+            && (own.struct_address == Value::NONE || struct_address == Some(own.struct_address))
+            && own.convention.preserved & !callee.convention.preserved == 0
+            && callee.params.stack_bytes <= stack_room
+            && !self.mir.frame.returns_twice
+            // A variadic function that must jump has to forward its unnamed arguments too.
+            && (site.tail != Tail::Required || function.signature.fixed_params.is_none())
+    }
+
+    pub(super) fn lower_call(&mut self, call: Value, is_jump: bool) {
+        let site = self.function.calls[self.function.insts[call].table_index()];
+        if site.tail == Tail::Required && !is_jump {
+            return self.refuse(Error::unsupported("this `musttail` call, which cannot be made a jump"));
+        }
+        let layout = match Layout::new(self.machine, &site.signature, &self.function.param_pool) {
+            Ok(layout) => layout,
+            Err(fault) => return self.refuse(fault),
+        };
+        let (callee, mut arguments) = (self.function.operands(call)[0], SmallVec::<[(Param, Value); 8]>::new());
+        let result_area = layout
+            .results
+            .is_none()
+            .then(|| self.scratch(result_offsets(self.function.params(site.signature.results)).1));
+        arguments.extend(result_area.map(|area| (self.machine.word.into(), area)));
+        arguments.extend(
+            self.function
+                .params(site.signature.params)
+                .iter()
+                .copied()
+                .zip(self.function.operands(call)[1..].iter().copied()),
+        );
+        let reserved = if is_jump { 0 } else { self.reserve_arguments(layout.params.stack_bytes) };
+        self.store_arguments(&mut arguments, &layout, is_jump);
+        let mut operands = self.register_arguments(&arguments, &layout, site.signature.fixed_params.is_some());
+        if !is_jump {
+            let results = layout.results.iter().flat_map(|results| &results.locations).enumerate();
+            operands.extend(results.filter_map(|(n, &place)| match place {
+                Location::Register(register) => Some(fixed(Role::Def, call.result(n), register)),
+                _ => None,
+            }));
+            let preserved = if site.returns_twice { 0 } else { layout.convention.preserved };
+            operands.push(self.wide_operand(Role::Clobbers, !preserved as i64));
+            self.mir.frame.written |= !layout.convention.preserved;
+        }
+        self.work.pending.extend(operands);
+        self.operation(if is_jump { Op::JumpTo } else { Op::CallTo }, 0, Type::VOID, &[callee]);
+        if !is_jump {
+            self.adjust_stack(reserved);
+            self.take_results(call, &site, &layout, result_area);
+        }
+    }
+
+    /// A frame of fixed size has room for all arguments. Any other makes it around each call, and gives how much.
+    fn reserve_arguments(&mut self, bytes: u32) -> i64 {
+        if !self.mir.frame.is_dynamic {
+            let outgoing = &mut self.function.slots[self.own.outgoing];
+            outgoing.size = outgoing.size.max(bytes.into());
+            return 0;
+        }
+        let reserved = i64::from(bytes.next_multiple_of(self.own.convention.stack_align));
+        self.adjust_stack(-reserved);
+        reserved
+    }
+
+    fn adjust_stack(&mut self, amount: i64) {
+        if amount != 0 {
+            let amount = self.immediate(amount);
+            self.push_core(FormId::ADJUST_STACK, &[amount]);
+        }
+    }
+
+    /// Widens the arguments that ask for it, and stores those that go on the stack.
+    fn store_arguments(&mut self, arguments: &mut [(Param, Value)], layout: &Layout, is_jump: bool) {
+        for (param, value) in arguments.iter_mut() {
+            *value = self.extended(*value, param.passing, layout.convention);
+            // A jump's arguments overwrite the function's own, so all are read before any is written.
+            if is_jump && param.passing == Passing::ByValue {
+                let copy = self.scratch(param.size.into());
+                self.copy_without_call(copy, *value, param.size.into());
+                *value = copy;
+            }
+        }
+        if is_jump && layout.params.stack_bytes > 0 {
+            self.barrier = u32::MAX;
+        }
+        let area = if is_jump { self.own.incoming } else { self.own.outgoing };
+        for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations) {
+            let Location::Stack(offset) = location else { continue };
+            let place = self.function.slot_address(area, offset as i32);
+            self.track(place);
+            if param.passing == Passing::ByValue {
+                let align_log2 = &mut self.function.slots[area].align_log2;
+                *align_log2 = param.align_log2.max(*align_log2);
+                self.copy_without_call(place, value, param.size.into());
+            } else {
+                self.operation(Op::Store, self.machine.word.bytes().ilog2() as u8, Type::VOID, &[place, value]);
+            }
+        }
+    }
+
+    fn register_arguments(
+        &mut self,
+        arguments: &[(Param, Value)],
+        layout: &Layout,
+        is_variadic: bool,
+    ) -> SmallVec<[Operand; 12]> {
+        let (mut operands, mut floats) = (SmallVec::new(), 0);
+        for (&(_, value), &location) in arguments.iter().zip(&layout.params.locations) {
+            if let Location::Register(register) = location {
+                floats += i64::from(!self.ty(value).is_integer());
+                operands.push(fixed(Role::Use, self.need(value), register));
+            }
+        }
+        if is_variadic && layout.convention.float_count.is_some() {
+            let count = self.constant(Op::Const, Type::I32, &[floats]);
+            operands.push(fixed(Role::Use, self.need(count), layout.convention.float_count));
+        }
+        operands
+    }
+
+    pub(super) fn extended(&mut self, value: Value, passing: Passing, convention: &CallingConvention) -> Value {
+        let op = match passing {
+            Passing::ZeroExtended => Op::Zext,
+            Passing::SignExtended => Op::Sext,
+            _ => return value,
+        };
+        let (ty, wide) = (self.ty(value), convention.extends_to);
+        if ty.is_integer() && ty.bits() < wide.bits() { self.operation(op, 0, wide, &[value]) } else { value }
+    }
+
+    fn take_results(&mut self, call: Value, site: &CallSite, layout: &Layout, area: Option<Value>) {
+        let offsets = area.map(|_| result_offsets(self.function.params(site.signature.results)).0);
+        for n in 0..site.signature.results.len() {
+            let (result, ty) = (call.result(n), self.ty(call.result(n)));
+            let value = match (&layout.results, area.zip(offsets.as_ref())) {
+                (Some(places), _) if places.locations[n] == Location::Stacked => {
+                    self.operation(Op::PopResult, 0, ty, &[])
+                }
+                (_, Some((area, offsets))) => {
+                    let place = self.offset_address(area, offsets[n]);
+                    self.operation(Op::Load, 0, ty, &[place])
+                }
+                _ => continue,
+            };
+            self.define(result, &[value]);
+        }
+    }
+
+    /// Adds the operands of a call or a return to the instruction being made. A call that a rule makes by itself
+    /// follows the C convention.
+    pub(super) fn push_call_operands(&mut self, form: &Form, mut pending: Vec<Operand>) {
+        if form.is(FormTraits::CALLS) {
+            self.mir.frame.has_calls = true;
+            if pending.is_empty() {
+                let preserved = self.machine.convention(Convention::C).map_or(0, |convention| convention.preserved);
+                self.mir.frame.written |= !preserved;
+                pending.push(self.wide_operand(Role::Clobbers, !preserved as i64));
+            }
+        }
+        self.work.operands.append(&mut pending);
+        self.work.pending = pending;
+    }
+}

@@ -1,0 +1,257 @@
+//! The function's own side of its calling convention: parameters, variadic arguments, returns and its frame.
+
+use smallvec::SmallVec;
+
+use super::call::{Layout, fixed, result_offsets};
+use super::{Progress, Selector};
+use crate::error::Result;
+use crate::ir::{FramePointer, Function, Op, Passing, Slot, SlotId, Tail, Type, Value};
+use crate::mir::{FrameSlot, Operand, Role, SlotKind};
+use crate::target::{Assignment, CallingConvention, FormId, Location, Machine, Reg, Variadic};
+
+pub(super) struct OwnSignature {
+    pub convention: &'static CallingConvention,
+    pub params: Assignment,
+    pub results: Option<Assignment>,
+    /// The value of each of `params`.
+    values: SmallVec<[Value; 8]>,
+    /// Where the function builds its result, if it must hand that address back.
+    pub struct_address: Value,
+    /// The arguments that the caller left on the stack.
+    pub incoming: SlotId,
+    /// The arguments of the function's own calls.
+    pub outgoing: SlotId,
+    /// Where the argument registers are saved, once something needs them.
+    save_area: Value,
+}
+
+impl OwnSignature {
+    pub fn new(machine: &Machine, function: &mut Function) -> Result<Self> {
+        let Layout { convention, params, results } = Layout::new(machine, &function.signature, &function.param_pool)?;
+        let [incoming, outgoing] = [(); 2].map(|()| function.slots.add(Slot { size: 0, align_log2: 0 }));
+        let (values, struct_address, save_area) = (SmallVec::new(), Value::NONE, Value::NONE);
+        Ok(Self { convention, params, results, values, struct_address, incoming, outgoing, save_area })
+    }
+}
+
+impl Selector<'_> {
+    /// Finds what every block must know before any is lowered.
+    pub(super) fn prepare(&mut self) {
+        let function = &*self.function;
+        self.mir.frame.returns_twice = function.calls.iter().any(|site| site.returns_twice);
+        self.mir.frame.is_dynamic = self.cfg.moves_stack;
+        if self.own.results.is_none() {
+            self.own.struct_address = self.temporary(self.machine.word);
+            self.own.values.push(self.own.struct_address);
+        }
+        let (entry, declared) = (self.function.blocks[crate::ir::Block(0)].insts, self.function.signature.params);
+        let mut params = (entry.start..entry.end).map(Value);
+        for index in declared.range() {
+            let Some(value) = params.find(|&value| self.is(value, Op::Param)) else { break };
+            match (self.function.param_pool[index].passing, self.own.params.locations[self.own.values.len()]) {
+                (Passing::ByValue, Location::Stack(offset)) => {
+                    let address = self.incoming_address(offset);
+                    self.function.insts[value] = self.function.insts[address];
+                }
+                (Passing::StructReturn, _) if self.own.convention.returns_struct_address => {
+                    self.own.struct_address = value
+                }
+                _ => {}
+            }
+            self.own.values.push(value);
+        }
+    }
+
+    fn incoming_address(&mut self, offset: u32) -> Value {
+        let address = self.function.slot_address(self.own.incoming, offset as i32);
+        self.track(address)
+    }
+
+    pub(super) fn lower_entry(&mut self) {
+        let (mut operands, mut on_stack) = (SmallVec::<[Operand; 16]>::new(), SmallVec::<[_; 8]>::new());
+        for (&value, &location) in self.own.values.iter().zip(&self.own.params.locations) {
+            match location {
+                _ if self.work.values[value].progress == Progress::Unneeded || self.function.is_constant(value) => {}
+                Location::Register(register) => operands.push(fixed(Role::Def, value, register)),
+                Location::Stack(offset) => on_stack.push((value, offset)),
+                Location::Stacked => {}
+            }
+        }
+        let mut saved = SmallVec::<[_; 16]>::new();
+        if self.own.save_area != Value::NONE {
+            for (register, ty, offset) in self.save_area_layout() {
+                if register.bit() & self.own.params.used == 0 {
+                    let value = self.temporary(ty);
+                    operands.push(fixed(Role::Def, value, register));
+                    saved.push((value, offset));
+                }
+            }
+        }
+        self.push_core(FormId::ENTRY, &operands);
+        for (value, offset) in saved {
+            let place = self.offset_address(self.own.save_area, offset);
+            self.operation(Op::Store, 0, Type::VOID, &[place, value]);
+        }
+        // A parameter on the stack has its home there, unless a tail call may overwrite it.
+        let is_overwritten = self.function.calls.iter().any(|site| site.tail == Tail::Required);
+        for (value, offset) in on_stack {
+            if is_overwritten {
+                let place = self.incoming_address(offset);
+                let loaded = self.operation(Op::Load, 0, self.ty(value), &[place]);
+                self.define(value, &[loaded]);
+            } else {
+                self.push_core(FormId::ENTRY, &[Operand::new(Role::MemoryDef, value.0)]);
+                self.work.homes.push((value, offset));
+            }
+        }
+    }
+
+    /// Each argument register with its widest type and its offset: the integers, then the floats.
+    fn save_area_layout(&self) -> SmallVec<[(Reg, Type, i64); 16]> {
+        let arguments = &self.own.convention.arguments;
+        let widest = [Type::V2I64, Type::F64].into_iter().find(|ty| !arguments[ty.index()].is_empty());
+        let registers = [self.machine.word]
+            .into_iter()
+            .chain(widest)
+            .flat_map(|ty| arguments[ty.index()].iter().map(move |&register| (register, ty)));
+        let mut end = 0;
+        let place = |(register, ty): (Reg, Type)| {
+            end += i64::from(ty.bytes());
+            (register, ty, end - i64::from(ty.bytes()))
+        };
+        registers.map(place).collect()
+    }
+
+    pub(super) fn lower_va_start(&mut self, value: Value) {
+        let (list, stack) = (self.operands(value)[0], self.incoming_address(self.own.params.stack_bytes));
+        let (mut saved, mut offsets) = (stack, [0; 2]);
+        if self.own.convention.variadic == Variadic::SaveArea {
+            // Each offset is that of the first register of its kind that holds no named argument, or past the last.
+            let mut is_found = [false; 2];
+            let mut size = 0;
+            for (register, ty, offset) in self.save_area_layout() {
+                let kind = usize::from(!ty.is_integer());
+                size = offset + i64::from(ty.bytes());
+                if !is_found[kind] {
+                    is_found[kind] = register.bit() & self.own.params.used == 0;
+                    offsets[kind] = if is_found[kind] { offset } else { size };
+                }
+            }
+            if self.own.save_area == Value::NONE {
+                self.own.save_area = self.scratch(size);
+            }
+            saved = self.own.save_area;
+        }
+        let [integers, floats] = offsets.map(|offset| self.constant(Op::Const, Type::I32, &[offset]));
+        self.operation(Op::FillVaList, 0, Type::VOID, &[list, saved, integers, floats, stack]);
+    }
+
+    pub(super) fn lower_return(&mut self, terminator: Value) {
+        let (convention, declared) = (self.own.convention, self.function.signature.results);
+        let values: SmallVec<[Value; 4]> = self.function.operands(terminator).into();
+        let mut operands = SmallVec::<[Operand; 4]>::new();
+        if let Some(locations) = self.own.results.as_ref().map(|places| places.locations.clone()) {
+            for (n, &value) in values.iter().enumerate().rev() {
+                let value = self.extended(value, self.function.params(declared)[n].passing, convention);
+                match locations[n] {
+                    Location::Register(_) if self.is(value, Op::Undef) => {}
+                    Location::Register(register) => operands.push(fixed(Role::Use, self.need(value), register)),
+                    _ => _ = self.operation(Op::PushResult, 0, Type::VOID, &[value]),
+                }
+            }
+        } else {
+            for (&value, offset) in values.iter().zip(result_offsets(self.function.params(declared)).0) {
+                let place = self.offset_address(self.own.struct_address, offset);
+                self.operation(Op::Store, 0, Type::VOID, &[place, value]);
+            }
+        }
+        if self.own.struct_address != Value::NONE && convention.returns_struct_address && operands.is_empty() {
+            operands.push(fixed(
+                Role::Use,
+                self.need(self.own.struct_address),
+                convention.results[self.machine.word.index()][0],
+            ));
+        }
+        let freed = self.word_constant(0);
+        self.work.pending.extend(operands);
+        self.operation(Op::ReturnToCaller, 0, Type::VOID, &[freed]);
+    }
+
+    pub(super) fn lower_stack_operation(&mut self, value: Value) {
+        let (inst, machine) = (self.function.insts[value], self.machine);
+        let result = match inst.op {
+            Op::FrameAddress => self.read_register(machine.frame_pointer),
+            Op::StackSave => self.read_register(machine.stack_pointer),
+            Op::StackRestore => return self.write_stack_pointer(inst.args[0]),
+            _ => {
+                let align = i64::from(self.own.convention.stack_align).max(1 << inst.attribute.min(32));
+                let (old, mask) = (self.read_register(machine.stack_pointer), self.word_constant(-align));
+                let lowered = self.operation(Op::Sub, 0, machine.word, &[old, inst.args[0]]);
+                let aligned = self.operation(Op::And, 0, machine.word, &[lowered, mask]);
+                self.write_stack_pointer(aligned);
+                aligned
+            }
+        };
+        self.define(value, &[result]);
+    }
+
+    /// The value of the stack pointer or the frame pointer.
+    pub(super) fn read_register(&mut self, register: Reg) -> Value {
+        let word = self.machine.word;
+        let value = self.temporary(word);
+        self.mir.frame.has_frame_pointer |= register == self.machine.frame_pointer;
+        let result = Operand::of_class(Role::Def, value.0, self.machine.type_info(word).class);
+        self.push_core(FormId::READ_REGISTER, &[result, Operand::new(Role::Immediate, register.0.into())]);
+        value
+    }
+
+    fn write_stack_pointer(&mut self, value: Value) {
+        let source = Operand::of_class(Role::Use, self.need(value).0, self.machine.type_info(self.machine.word).class);
+        self.push_core(
+            FormId::WRITE_REGISTER,
+            &[source, Operand::new(Role::Immediate, self.machine.stack_pointer.0.into())],
+        );
+    }
+
+    /// Settles the frame's kind, and with it which registers the allocator may use.
+    pub(super) fn describe_frame(&mut self) {
+        let (machine, own, attributes, mir) = (self.machine, &self.own, &self.function.attributes, &mut *self.mir);
+        mir.slots.clear();
+        mir.slots.extend(self.function.slots.iter().map(|slot| FrameSlot {
+            size: slot.size,
+            align_log2: slot.align_log2,
+            kind: SlotKind::Local,
+        }));
+        mir.slots[own.incoming] = FrameSlot { size: 0, align_log2: 0, kind: SlotKind::Incoming(0) };
+        mir.slots[own.outgoing].kind = SlotKind::Outgoing;
+        let (frame, stack_align_log2) = (&mut mir.frame, own.convention.stack_align.ilog2() as u8);
+        let align_log2 = mir.slots.iter().map(|slot| slot.align_log2).fold(stack_align_log2, u8::max);
+        frame.realign_log2 = (align_log2 > stack_align_log2 || attributes.realign_stack).then_some(align_log2);
+        let is_asked_for = match self.session.options.frame_pointer.unwrap_or(attributes.frame_pointer) {
+            FramePointer::None => false,
+            FramePointer::NonLeaf => frame.has_calls,
+            FramePointer::All => true,
+        };
+        frame.has_frame_pointer |= is_asked_for || frame.is_dynamic || frame.realign_log2.is_some();
+        let reserved = machine
+            .reserved
+            .iter()
+            .filter(|(_, test)| self.features.pass(*test))
+            .fold(0, |all, (units, _)| all | units);
+        frame.allocatable = machine.allocatable & !reserved;
+        if frame.has_frame_pointer {
+            frame.allocatable &= !machine.frame_pointer.bit();
+        }
+        if frame.is_dynamic && frame.realign_log2.is_some() {
+            frame.allocatable &= !machine.base_pointer.bit();
+            frame.written |= machine.base_pointer.bit();
+        }
+        (frame.preserved, frame.stack_align) = (own.convention.preserved, own.convention.stack_align);
+        frame.red_zone = if attributes.no_red_zone { 0 } else { own.convention.red_zone };
+        for &(value, offset) in &self.work.homes {
+            let register = &mut mir.registers[self.work.values[value].vreg];
+            let size = machine.slot_bytes(register.ty).into();
+            register.slot = mir.slots.add(FrameSlot { size, align_log2: 0, kind: SlotKind::Incoming(offset) });
+        }
+    }
+}

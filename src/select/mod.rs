@@ -1,0 +1,328 @@
+//! Instruction selection: from legal IR to machine IR, by the target's generated matchers.
+//!
+//! Blocks and their instructions are taken backward, so an instruction is lowered only if it has an effect or
+//! something already lowered needs its value. What a rule folds into its root is thus never lowered by itself.
+//! Rules may make new IR, which is appended to the function and lowered where its value is first needed, or at
+//! once if it touches memory. Until [`linear`] numbers them, virtual registers go by the IR values that they hold.
+
+pub mod arithmetic;
+mod assembly;
+mod call;
+mod constant;
+mod control;
+mod entry;
+mod linear;
+mod matching;
+mod memory;
+mod operand;
+
+use crate::address::Address;
+use crate::analyze::{Cfg, EdgeId, Node, Usage};
+use crate::error::{Error, Result};
+use crate::index::{Id, IdVec, Span};
+use crate::ir::{Function, Op, Traits, Type, Value};
+use crate::mir::{MachineFunction, MachineInst, Operand, VReg, VirtualRegister};
+use crate::options::Level;
+use crate::pipeline::Session;
+use crate::target::{Features, FormId, Machine};
+pub use operand::Argument;
+
+/// Lowers a value, or tests it and gives a condition code. Gives `None` if no rule matches.
+pub type Matcher = fn(&mut Selector<'_>, Value) -> Option<i64>;
+pub type Matchers = [Matcher; Op::ALL.len()];
+pub const NO_MATCHERS: Matchers = [|_, _| None; Op::ALL.len()];
+
+/// How deep rules may lower what other rules made.
+const MAX_DEPTH: u32 = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Progress {
+    /// Nothing needs the value in a register yet.
+    Unneeded,
+    /// It will be lowered in its turn.
+    Needed,
+    Lowered,
+    /// A constant that takes more than one instruction or a register to make, and so is lowered at each use.
+    Costly,
+}
+
+/// What selection knows of an IR value.
+#[derive(Clone, Copy, Debug)]
+struct Selected {
+    progress: Progress,
+    has_one_use: bool,
+    /// The value whose register holds this one too.
+    alias: Value,
+    /// As in [`VirtualRegister`].
+    constant: u32,
+    vreg: VReg,
+}
+
+impl Selected {
+    fn new(has_one_use: bool) -> Self {
+        let (alias, constant, vreg) = (Value::NONE, VirtualRegister::NOT_CONSTANT, VReg::NONE);
+        Self { progress: Progress::Unneeded, has_one_use, alias, constant, vreg }
+    }
+}
+
+/// The selector's working memory.
+#[derive(Default)]
+pub struct Workspace {
+    values: IdVec<Value, Selected>,
+    /// The function's instructions, the last first.
+    insts: Vec<MachineInst>,
+    operands: Vec<Operand>,
+    /// Each node's range of `insts`.
+    blocks: IdVec<Node, Span>,
+    /// Where each edge's inputs to phis start in `arguments`.
+    edges: IdVec<EdgeId, u32>,
+    arguments: Vec<Value>,
+    /// The operands that the next call or return takes besides its own.
+    pending: Vec<Operand>,
+    /// Parameters that stay in the caller's memory, with their offsets.
+    homes: Vec<(Value, u32)>,
+    /// The constants in the function's data, with their symbols' values.
+    pooled: rustc_hash::FxHashMap<(u128, u32), Value>,
+    edge_to: IdVec<Node, EdgeId>,
+    /// If it is wanted: each root's addresses, the last first.
+    pub folded_addresses: Option<Vec<(Value, Address)>>,
+}
+
+/// The state of selecting one function. Its public methods are what generated matchers call.
+pub struct Selector<'a> {
+    pub features: Features,
+    /// Whether a constant must be made without changing the flags.
+    pub keeps_flags: bool,
+    session: Session<'a>,
+    machine: &'static Machine,
+    function: &'a mut Function,
+    cfg: &'a Cfg,
+    mir: &'a mut MachineFunction,
+    work: Workspace,
+    own: entry::OwnSignature,
+    /// Values from here on were made by rules.
+    first_made: Value,
+    node: Node,
+    /// The instructions of the node, and the one being lowered.
+    block: Span,
+    root: Value,
+    /// No effect lies between a load from here on and the root.
+    barrier: u32,
+    /// The index in `insts` of the last that wrote the flags.
+    flags_writer: usize,
+    depth: u32,
+    fault: Option<Error>,
+}
+
+impl Workspace {
+    pub fn run(
+        &mut self,
+        session: Session<'_>,
+        features: Features,
+        function: &mut Function,
+        cfg: &Cfg,
+        mir: &mut MachineFunction,
+    ) -> Result<()> {
+        self.values.clear();
+        self.values.extend(cfg.usage.iter().map(|usage: &Usage| Selected::new(usage.count == 1)));
+        self.insts.clear();
+        self.operands.clear();
+        self.blocks.reset(cfg.nodes.len(), Span::default());
+        self.edges.reset(cfg.edges.len(), 0);
+        self.edge_to.reset(cfg.nodes.len(), EdgeId::NONE);
+        self.arguments.clear();
+        self.pending.clear();
+        self.homes.clear();
+        self.pooled.clear();
+        mir.blocks.reset(cfg.nodes.len(), Default::default());
+        mir.constants.clear();
+        mir.constant_operands.clear();
+        mir.wide.clear();
+        mir.data.clear();
+        mir.frame = Default::default();
+        let first_made = function.insts.next_id();
+        let own = entry::OwnSignature::new(session.machine, function)?;
+        let mut selector = Selector {
+            features,
+            keeps_flags: false,
+            session,
+            machine: session.machine,
+            first_made,
+            function,
+            cfg,
+            mir,
+            work: std::mem::take(self),
+            own,
+            node: Node(0),
+            block: Span::default(),
+            root: Value(0),
+            barrier: 0,
+            flags_writer: 0,
+            depth: 0,
+            fault: None,
+        };
+        selector.prepare();
+        cfg.nodes.ids().rev().for_each(|node| selector.select_block(node));
+        if selector.fault.is_none() {
+            selector.linearize();
+            selector.describe_frame();
+        }
+        *self = selector.work;
+        selector.fault.map_or(Ok(()), Err)
+    }
+}
+
+impl Selector<'_> {
+    fn optimizes(&self) -> bool {
+        self.session.options.level == Level::O2
+    }
+
+    /// Records why the function cannot be compiled. Selection goes on, and its result is dropped.
+    #[cold]
+    fn refuse(&mut self, fault: Error) {
+        self.fault.get_or_insert(fault);
+    }
+
+    fn select_block(&mut self, node: Node) {
+        (self.node, self.block) = (node, self.function.blocks[self.cfg.nodes[node].block].insts);
+        let (start, terminator) = (self.work.insts.len(), Value(self.block.end - 1));
+        self.barrier = u32::MAX;
+        let tail_call = self.tail_call_before(terminator);
+        self.group(tail_call.unwrap_or(terminator), |selector| match tail_call {
+            Some(call) => selector.lower_call(call, true),
+            None => selector.lower_terminator(terminator),
+        });
+        let mut has_needed_result = false;
+        for value in (self.block.start..tail_call.unwrap_or(terminator).0).rev().map(Value) {
+            let op = self.function.op(value);
+            has_needed_result |= self.work.values[value].progress == Progress::Needed;
+            if op != Op::Result && (std::mem::take(&mut has_needed_result) || op.is(Traits::EFFECTFUL)) {
+                self.group(value, |selector| selector.lower(value));
+            }
+        }
+        if node == Node(0) {
+            self.group(Value(self.block.start), Self::lower_entry);
+        }
+        self.work.blocks[node] = Span::new(start, self.work.insts.len());
+    }
+
+    /// Lowers one root. Its instructions are made in order, then turned round to match the rest.
+    #[inline]
+    fn group(&mut self, root: Value, lower: impl FnOnce(&mut Self)) {
+        if root.0 < self.barrier {
+            let is_effect = |&index: &u32| self.function.op(Value(index)).is(Traits::EFFECTFUL);
+            self.barrier =
+                (self.block.start..root.0).rev().find(is_effect).map_or(self.block.start, |effect| effect + 1);
+        }
+        let (start, barrier) = (self.work.insts.len(), self.barrier);
+        self.root = root;
+        lower(self);
+        self.barrier = barrier;
+        self.work.insts[start..].reverse();
+    }
+
+    #[inline]
+    fn lower(&mut self, value: Value) {
+        let op = self.function.op(value);
+        if op.is(Traits::BUILTIN) {
+            self.lower_builtin(value, op);
+        } else if (self.machine.lowerings[op as usize])(self, value).is_none() {
+            self.refuse_operation(value);
+        }
+    }
+
+    /// Lowers a value that a rule made, or a constant, here and now.
+    fn lower_now(&mut self, value: Value) {
+        self.work.values[value].progress = Progress::Lowered;
+        if self.depth == MAX_DEPTH {
+            let name = self.function.op(value).info().name;
+            return self.refuse(Error::internal(format_args!("the rules for `{name}` lower it to itself")));
+        }
+        self.depth += 1;
+        self.lower(value);
+        self.depth -= 1;
+    }
+
+    #[cold]
+    fn refuse_operation(&mut self, value: Value) {
+        let inst = self.function.display(self.session.module).inst(value).to_string();
+        self.refuse(Error::unsupported(format_args!("`{}` on {}", inst.trim(), self.machine.name)));
+    }
+
+    fn lower_builtin(&mut self, value: Value, op: Op) {
+        match op {
+            Op::Call => self.lower_call(value, false),
+            Op::Phi => self.lower_phi(value),
+            Op::Param | Op::Machine | Op::LifetimeStart | Op::LifetimeEnd => {}
+            Op::Memcpy | Op::Memmove | Op::Memset => self.lower_bulk(value),
+            Op::InlineAsm => self.lower_assembly(value),
+            Op::VaStart => self.lower_va_start(value),
+            Op::DynamicAlloca | Op::StackSave | Op::StackRestore | Op::FrameAddress => {
+                self.lower_stack_operation(value)
+            }
+            _ => self.refuse_operation(value),
+        }
+    }
+
+    /// Says that a value is needed in a register. Gives the value to name as the operand.
+    #[inline]
+    fn need(&mut self, value: Value) -> Value {
+        match self.work.values[value].progress {
+            Progress::Needed | Progress::Lowered => value,
+            _ if self.function.is_constant(value) => self.need_constant(value),
+            _ if value < self.first_made => {
+                self.work.values[value].progress = Progress::Needed;
+                value
+            }
+            _ => self.need_made(value),
+        }
+    }
+
+    fn need_made(&mut self, value: Value) -> Value {
+        let inst = (0..=value.0).rev().map(Value).find(|&inst| self.function.op(inst) != Op::Result).unwrap_or(value);
+        if self.work.values[inst].progress != Progress::Lowered {
+            self.lower_now(inst);
+        }
+        value
+    }
+
+    /// Gives every value that has been appended to the function its entry.
+    #[inline]
+    fn track(&mut self, value: Value) -> Value {
+        self.work.values.resize(self.function.insts.len(), Selected::new(true));
+        value
+    }
+
+    /// A new value that a machine instruction defines.
+    #[inline]
+    fn temporary(&mut self, ty: Type) -> Value {
+        self.work.values.push(Selected { progress: Progress::Lowered, ..Selected::new(true) });
+        self.function.push(Op::Machine, 0, ty, [Value(0); 3])
+    }
+
+    /// Appends an instruction whose operands are those of the pool from `first` on.
+    #[inline]
+    fn push_inst(&mut self, form: FormId, first: usize) {
+        let count = self.work.operands.len() - first;
+        if count > MachineInst::MAX_OPERANDS {
+            return self.refuse(Error::unsupported("an instruction with more than 255 operands"));
+        }
+        self.work.insts.push(MachineInst {
+            form,
+            count: count as u8,
+            flags_live: false,
+            first: first as u32,
+            origin: self.root,
+        });
+    }
+
+    fn push_core(&mut self, form: FormId, operands: &[Operand]) {
+        let first = self.work.operands.len();
+        self.work.operands.extend(operands);
+        self.push_inst(form, first);
+    }
+
+    fn usage(&self, value: Value) -> Usage {
+        self.cfg.usage.get(value.index()).copied().unwrap_or(Usage { count: 1, ..Usage::UNUSED })
+    }
+}

@@ -1,0 +1,147 @@
+//! Calling conventions, and where they put arguments and results.
+
+use smallvec::SmallVec;
+
+use super::{ByType, Machine, Reg};
+use crate::error::{Error, Result};
+use crate::ir::{Convention, Grouping, Param, Passing, Type, TypeMask};
+
+/// One `convention` entry. `docs/spec-language.md` explains each clause.
+#[derive(Debug)]
+pub struct CallingConvention {
+    pub names: &'static [&'static str],
+    pub arguments: ByType<&'static [Reg]>,
+    pub results: ByType<&'static [Reg]>,
+    pub stacked_results: TypeMask,
+    pub preserved: u64,
+    pub nest: Reg,
+    pub stack_align: u32,
+    pub slot_align: ByType<u32>,
+    pub red_zone: u32,
+    pub extends_to: Type,
+    pub wide_integers: WideIntegers,
+    pub variadic: Variadic,
+    pub float_count: Reg,
+    pub returns_struct_address: bool,
+}
+
+/// Where the two words of a wide integer go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WideIntegers {
+    /// Each takes the next place.
+    Anywhere,
+    /// Both in registers, or both on the stack and aligned as the whole.
+    Whole,
+}
+
+/// Where a variadic function finds its unnamed arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variadic {
+    Stack,
+    /// Also in registers, which it saves in an area of its frame.
+    SaveArea,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Register(Reg),
+    /// At this offset from the stack pointer of the call.
+    Stack(u32),
+    /// One of the convention's `stacked_results`.
+    Stacked,
+}
+
+/// The places of a signature's parameters, or of its results.
+#[derive(Clone, Debug, Default)]
+pub struct Assignment {
+    pub locations: SmallVec<[Location; 8]>,
+    pub used: u64,
+    pub stack_bytes: u32,
+}
+
+/// How many results a target's `push_result` can hold.
+const MAX_STACKED_RESULTS: usize = 2;
+/// The most that a function's arguments may take on the stack.
+const MAX_ARGUMENT_BYTES: u64 = 1 << 30;
+
+impl Machine {
+    pub fn convention(&self, convention: Convention) -> Result<&'static CallingConvention> {
+        let found = self.conventions.iter().find(|known| known.names.contains(&convention.0));
+        found.ok_or_else(|| {
+            Error::unsupported(format_args!("the calling convention `{}` on {}", convention.0, self.name))
+        })
+    }
+}
+
+impl Assignment {
+    fn free_registers(
+        &self,
+        machine: &Machine,
+        registers: &'static [Reg],
+        ty: Type,
+    ) -> impl Iterator<Item = Reg> + use<> {
+        let (shape, used) = (machine.shape_of(ty), self.used);
+        registers.iter().copied().filter(move |register| shape.units[register.index()] & used == 0)
+    }
+
+    fn take_register(&mut self, machine: &Machine, register: Reg, ty: Type) {
+        self.used |= machine.shape_of(ty).units[register.index()];
+        self.locations.push(Location::Register(register));
+    }
+
+    fn take_stack(&mut self, bytes: u32, align: u32) -> Result<()> {
+        let offset = u64::from(self.stack_bytes).next_multiple_of(align.into());
+        if offset + u64::from(bytes) > MAX_ARGUMENT_BYTES {
+            return Err(Error::unsupported("more than 1 GiB of arguments"));
+        }
+        self.stack_bytes = offset as u32 + bytes;
+        self.locations.push(Location::Stack(offset as u32));
+        Ok(())
+    }
+}
+
+impl CallingConvention {
+    /// Places the parameters. `hidden` is the address of results that do not fit in registers, and goes first.
+    pub fn assign_params(&self, machine: &Machine, hidden: Option<Param>, params: &[Param]) -> Result<Assignment> {
+        let (mut places, word) = (Assignment::default(), machine.word.bytes());
+        let mut words_on_stack = 0;
+        for param in hidden.iter().chain(params) {
+            let (ty, mut align) = (param.ty, word.max(self.slot_align[param.ty.index()]));
+            let own_align = 1u32.checked_shl(param.align_log2.into()).unwrap_or(u32::MAX);
+            let mut free = places.free_registers(machine, self.arguments[ty.index()], ty);
+            let first = free.next();
+            if (param.grouping, param.size, self.wide_integers) == (Grouping::Words, 2, WideIntegers::Whole)
+                && free.next().is_none()
+            {
+                (words_on_stack, align) = (2, align.max(own_align));
+            }
+            match (param.passing, first) {
+                (Passing::ByValue, _) => {
+                    places.take_stack(param.size.max(1).saturating_add(word - 1) / word * word, align.max(own_align))?
+                }
+                (Passing::Nest, _) if self.nest.is_some() => places.take_register(machine, self.nest, ty),
+                (_, Some(register)) if words_on_stack == 0 => places.take_register(machine, register, ty),
+                _ => {
+                    words_on_stack = words_on_stack.max(1) - 1;
+                    places.take_stack(ty.bytes().next_multiple_of(word.max(self.slot_align[ty.index()])), align)?;
+                }
+            }
+        }
+        Ok(places)
+    }
+
+    /// Places the results, unless they do not all fit in registers.
+    pub fn assign_results(&self, machine: &Machine, results: &[Param]) -> Option<Assignment> {
+        let mut places = Assignment::default();
+        for &Param { ty, .. } in results {
+            if self.stacked_results.contains(ty) {
+                places.locations.push(Location::Stacked);
+            } else {
+                let register = places.free_registers(machine, self.results[ty.index()], ty).next()?;
+                places.take_register(machine, register, ty);
+            }
+        }
+        (places.locations.iter().filter(|&&place| place == Location::Stacked).count() <= MAX_STACKED_RESULTS)
+            .then_some(places)
+    }
+}
