@@ -42,3 +42,4 @@ macro_rules! test_target {
 }
 
 test_target!(x86_64, X86_64);
+test_target!(i686, I686);

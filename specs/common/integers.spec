@@ -174,3 +174,7 @@ expand<t: full> t bswap(a) =>
   fshl(halves, halves, t.bits / 2)
 
 expand prefetch(_) => 0
+
+# A `va_list` is a pointer, unless the target says otherwise.
+expand fill_va_list(list, _, _, _, stack) => store(list, stack)
+expand va_copy(to, from) => store(to, load<word>(from))

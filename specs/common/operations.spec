@@ -301,6 +301,10 @@ op jump_to(callee: word) is effectful
 op return_to_caller(freed: word) is effectful
 ## Copies bytes between ranges that do not overlap, without a call.
 op copy_bytes(to: word, from: word, size: word) is effectful
+## Pushes an integer argument, under a convention that `pushes_arguments`.
+op push_argument(value: S) for S: integer is effectful optional
+## The address of the global offset table. It is computed once, on entry.
+op got_base() -> word is optional
 ## Hands back one of a convention's `stacked_results`.
 op push_result(value: S) for S: any is effectful optional
 ## Takes one of a convention's `stacked_results`.

@@ -52,9 +52,10 @@ inst CMPXCHG_WIDE(at: mem<void>, inout low: eax<word>, inout high: edx<word>, ne
   asm    "lock cmpxchg{word.bytes * 2}b {at}"
   bytes  locked(word, 1, at) 0F C7 modrm(1, at)
   writes flags
-  select cmpxchg_wide(at, low, high, new_low, new_high)
 
-rule atomic_load_wide(p) => CMPXCHG_WIDE([p], 0, 0, 0, 0)
+# Few registers are left for the address, so it takes no index.
+rule cmpxchg_wide(p, low, high, new_low, new_high) => CMPXCHG_WIDE([p + 0], low, high, new_low, new_high)
+rule atomic_load_wide(p) => CMPXCHG_WIDE([p + 0], 0, 0, 0, 0)
 
 inst MFENCE()
   asm    "mfence"

@@ -48,13 +48,28 @@ inst TAIL_CALL_INDIRECT(callee: tail_call_gpr<word>)
   sequence
     JMP_INDIRECT(callee)
 
-rule call_to(callee @ symbol()) if callee.offset == 0 => CALL(callee)
-rule jump_to(callee @ symbol()) if callee.offset == 0 => TAIL_CALL(callee)
+inst CALL_GOT(got: gpr<i32>, callee: symbol) if word == i32
+  asm    "calll *{callee}@GOT({got})"
+  bytes  FF [10 010 got:3] got_load(callee) 00 00 00 00
+  calls
+
+## In position-independent 32-bit code the linker's stubs need `ebx`. A call through the table itself does not.
+fn is_callable(s) = s.offset == 0 && (word == i64 || !pic || s.is_direct)
+
+rule call_to(callee @ symbol()) if is_callable(callee) => CALL(callee)
+rule call_to(callee @ symbol()) if word == i32 && callee.offset == 0 && pic && !callee.is_direct => CALL_GOT(got_base(), callee)
+rule jump_to(callee @ symbol()) if is_callable(callee) => TAIL_CALL(callee)
 
 inst RET()
   asm    "ret{suffix(word)}"
   bytes  C3
   returns
+
+inst RET_FREEING(bytes: (1..0xFFFF)) if word == i32
+  asm    "retl ${bytes}"
+  bytes  C2 [bytes:16]
+  returns
+  select return_to_caller(bytes)
 
 rule return_to_caller(_) => RET()
 
@@ -72,6 +87,25 @@ inst PUSH(src: gpr<word>)
   asm    "push{suffix(word)} {src}"
   bytes  rex(false, 0, src) [01010 src[2:0]]
   serves save: word
+
+inst PUSH_ARGUMENT(src: gpr<i32> | mem<i32>) if word == i32
+  asm    "pushl {src}"
+  bytes  if src is memory { plain(i32, 0xFE, 6, src) } else { [01010 src:3] }
+  pushes
+
+inst PUSH_IMM(value: simm32) if word == i32
+  asm    "pushl ${value}"
+  bytes  if value in simm8 { 6A [value:s8] } else { 68 [value:s32] }
+  pushes
+
+inst PUSH_SYMBOL(s: symbol) if word == i32
+  asm    "pushl ${s}"
+  bytes  68 absolute(s) 00 00 00 00
+  pushes
+
+rule<t: narrow | i32> push_argument(a: t) if word == i32 => PUSH_ARGUMENT(a)
+rule<t: narrow | i32> push_argument(const<t>(k)) if word == i32 => PUSH_IMM(k)
+rule push_argument(s @ symbol<word>()) if word == i32 && !pic && s.is_direct => PUSH_SYMBOL(s)
 
 inst POP(out dst: gpr<word>)
   asm    "pop{suffix(word)} {dst}"
@@ -94,6 +128,11 @@ inst FAR_JUMP(target: int) if word == i64
   serves far_jump
   sequence
     MOV_IMM64(r11, target); JMP_INDIRECT(r11)
+
+inst FAR_JUMP(target: simm32) if word == i32
+  serves far_jump
+  sequence
+    PUSH_IMM(target); RET()
 
 rule caller_frame(frame) => load<word>(frame)
 rule return_address(frame) => load<word>(add(frame, word.bytes))

@@ -13,19 +13,23 @@ fn held_in(t) = if t == i32 { narrow | i32 } else { t }
 fn suffix(t) = if t == i8 { "b" } else if t == i16 { "w" } else if t == i32 { "l" } else { "q" }
 fn is_bare(m) = !m.has_base && !m.has_index
 
+## Position-independent 32-bit code finds a symbol from the global offset table, whose address is then the base.
+fn is_from_got(m) = word == i32 && pic && m.has_symbol
+
 fn address_text(m) =
   if is_bare(m) { "{displacement(m)}{if m.has_symbol && word == i64 { "(%rip)" } else { "" }}" } else {
-    "{displacement(m)}({if m.has_base { "{gpr<word>(m.base)}" } else { "" }}{index_text(m)})"
+    "{displacement(m)}{if is_from_got(m) { "@GOTOFF" } else { "" }}({base_text(m)}{index_text(m)})"
   }
+fn base_text(m) = if m.has_base { "{gpr<word>(m.base)}" } else { "" }
 fn index_text(m) = if m.has_index { ",{gpr<word>(m.index)},{1 << m.shift}" } else { "" }
 
 address mem
   asm  address_text(it)
   mode base offset(simm32)
   mode base index(1, 2, 4, 8) offset(simm32)
-  mode symbol offset(symbol_offset) if word == i64 || !pic
+  mode symbol offset(symbol_offset)
   mode symbol base offset(symbol_offset) if !pic
-  mode symbol index(1, 2, 4, 8) offset(symbol_offset) if !pic
+  mode symbol index(1, 2, 4, 8) offset(symbol_offset) if word == i32 || !pic
   mode symbol base index(1, 2, 4, 8) offset(symbol_offset) if !pic
 
 ## Without a REX prefix, the numbers of `spl` to `dil` mean `ah` to `bh`.
@@ -43,7 +47,7 @@ format sized(t, reg, rm)
   rex(t == i64, reg, rm)
 
 format displacement32(m)
-  if m.has_symbol { absolute(m) 00 00 00 00 } else { [m.offset:s32] }
+  if is_from_got(m) { got_offset(m) 00 00 00 00 } else if m.has_symbol { absolute(m) 00 00 00 00 } else { [m.offset:s32] }
 
 format sib(m, base)
   if m.has_index { [m.shift[1:0] m.index[2:0] base[2:0]] } else { [00 100 base[2:0]] }
@@ -75,6 +79,12 @@ format escaped(t, opcode, reg, rm)
 ## Bit 1 of the opcode says which operand is the destination. Between registers, assemblers leave it clear.
 format directed(t, opcode, dst, src)
   if src is memory { plain(t, opcode | 2, dst, src) } else { plain(t, opcode, src, dst) }
+
+## In 32-bit mode, the accumulator has a short way to and from a plain address.
+fn is_direct_access(reg, rm) = word == i32 && rm is memory && reg == 0 && is_bare(rm)
+
+format direct_access(t, opcode, m)
+  sized(t, 0, 0) [opcode[7:1] (t != i8):1] displacement32(m)
 
 format immediate(t, value)
   if t == i8 { [value:s8] } else if t == i16 { [value:s16] } else { [value:s32] }

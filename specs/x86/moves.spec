@@ -2,7 +2,7 @@
 
 inst MOV<t: full>(out dst: gpr<t>, src: gpr<t> | mem<t>)
   asm    "mov{suffix(t)} {src}, {dst}"
-  bytes  directed(t, 0x88, dst, src)
+  bytes  if is_direct_access(dst, src) { direct_access(t, 0xA0, src) } else { directed(t, 0x88, dst, src) }
   zeroes above t.bits
   extends if t == i32
   select t load(src)
@@ -12,7 +12,7 @@ inst MOV<t: full>(out dst: gpr<t>, src: gpr<t> | mem<t>)
 
 inst STORE<t: whole_bytes>(dst: mem<t>, src: gpr<t>)
   asm    "mov{suffix(t)} {src}, {dst}"
-  bytes  plain(t, 0x88, src, dst)
+  bytes  if is_direct_access(src, dst) { direct_access(t, 0xA2, dst) } else { plain(t, 0x88, src, dst) }
   select store(dst, src)
   serves spill: held_in(t) if t in full
 
@@ -71,10 +71,20 @@ inst LEA<t: full>(out dst: gpr<t>, src: mem<void>)
 
 rule word at @ slot() => LEA<word>([at])
 
-inst REP_MOVSB(inout to: edi<word>, inout from: esi<word>, inout size: ecx<word>)
+inst REP_MOVSB(inout to: edi<word>, inout from: esi<word>, inout size: ecx<word>) if word == i64
   asm    "rep movsb"
   bytes  F3 A4
   select copy_bytes(to, from, size)
+
+# In 32-bit mode `esi` may be the base pointer. The core copies small sizes by itself, so there is at least a word.
+inst COPY_WORDS(to: gpr<i32>, from: gpr<i32>, inout size: gpr<i32>, temp piece: gpr<i32>) if word == i32
+  writes flags
+  select copy_bytes(to, from, size)
+  sequence
+    again:
+    MOV<i32>(piece, [from + size + -4]); STORE<i32>([to + size + -4], piece)
+    ALU_IMM<sub, i32>(size, 4); CMP_IMM<i32>(size, 4); JCC(cc.g, again)
+    MOV<i32>(piece, [from]); STORE<i32>([to], piece)
 
 inst PREFETCH<locality: 0 | 1 | 2 | 3>(at: mem<i8>)
   asm    "prefetch{if locality == 0 { "nta" } else { "t{3 - locality}" }} {at}"

@@ -114,6 +114,17 @@ inst FROM_VECTOR<t: full>(out dst: gpr<t>, src: xmm<same_size_float(t)>)
   bytes  66 escaped(t, 0x7E, src, dst)
   select t bitcast(src)
 
+inst INTERLEAVE(inout dst: xmm<v2i64>, src: xmm<v2i64>) if word == i32
+  asm    "punpckldq {src}, {dst}"
+  bytes  66 escaped(i32, 0x62, dst, src)
+
+inst SHUFFLE(out dst: xmm<v2i64>, src: xmm<v2i64>, lanes: byte) if word == i32
+  asm    "pshufd ${lanes}, {src}, {dst}"
+  bytes  66 escaped(i32, 0x70, dst, src) [lanes:8]
+
+rule f64 join_float(low, high) if word == i32 => INTERLEAVE(TO_VECTOR<i32>(low), TO_VECTOR<i32>(high))
+rule split_float(a: f64) if word == i32 => (FROM_VECTOR<i32>(a), FROM_VECTOR<i32>(SHUFFLE(a, 0x55)))
+
 table vector_logic(opcode)
   andps 0x54
   orps  0x56

@@ -34,13 +34,41 @@ relocation tls_local = tls_offset if word == i64
   elf  23
   bits value:s32
 
+relocation absolute = symbol if word == i32
+  elf  1
+  bits value[31:0]
+relocation distance32 = symbol - place if word == i32
+  elf  2
+  bits value[31:0]
+relocation plt = callee - end if word == i32
+  elf  4
+  bits value[31:0]
+relocation got_offset = symbol - got if word == i32
+  elf  9
+  bits value[31:0]
+relocation got_distance = got - place if word == i32
+  elf  10
+  bits value[31:0]
+relocation got_load = got_entry - got if word == i32
+  elf  43
+  bits value[31:0]
+relocation tls_dynamic = tls_descriptor - got if word == i32
+  elf  18
+  bits value[31:0]
+relocation tls_initial = tls_offset_entry - got if word == i32
+  elf  16
+  bits value[31:0]
+relocation tls_local = tls_offset if word == i32
+  elf  17
+  bits value[31:0]
+
 inst LEA_SYMBOL(out dst: gpr<i64>, s: symbol) if word == i64
   asm    "leaq {s}(%rip), {dst}"
   bytes  rex(true, dst, 0) 8D [00 dst[2:0] 101] relative(s) 00 00 00 00
 
 inst MOV_SYMBOL(out dst: gpr<i32>, s: symbol)
   asm    "movl ${s}, {dst}"
-  bytes  rex(false, 0, dst) [10111 dst[2:0]] data32(s) 00 00 00 00
+  bytes  rex(false, 0, dst) [10111 dst[2:0]] if word == i64 { data32(s) } else { absolute(s) } 00 00 00 00
 
 inst LOAD_GOT(out dst: gpr<i64>, s: symbol) if word == i64
   asm    "movq {s}@GOTPCREL(%rip), {dst}"
@@ -70,6 +98,44 @@ inst TLS_GET_ADDRESS(out dst: rax<i64>, s: symbol) if word == i64
   bytes  66 48 8D 3D tls_dynamic(s, -4) 00 00 00 00 66 66 48 E8 plt("__tls_get_addr") 00 00 00 00
   calls
 
-rule s @ tls_symbol() if word == i64 && s.tls_model == local_exec => add(thread_pointer(), TLS_LOCAL_OFFSET(s))
+rule s @ tls_symbol() if s.tls_model == local_exec => add(thread_pointer(), TLS_LOCAL_OFFSET(s))
 rule s @ tls_symbol() if word == i64 && s.tls_model == initial_exec => add(thread_pointer(), TLS_INITIAL_OFFSET(s))
 rule s @ tls_symbol() if word == i64 => TLS_GET_ADDRESS(s)
+
+# 32-bit code has no way to read its own address but to call the next instruction.
+
+inst GOT_BASE(out dst: gpr<i32>) if word == i32
+  asm    "calll 1f\n1:\tpopl {dst}\n\taddl $_GLOBAL_OFFSET_TABLE_+(.-1b), {dst}"
+  bytes  E8 00 00 00 00 [01011 dst:3] if dst == 0 { 05 } else { 81 [11000 dst:3] }
+  bytes  got_distance("_GLOBAL_OFFSET_TABLE_", if dst == 0 { 2 } else { 3 }) 00 00 00 00
+  writes flags
+  select got_base()
+
+inst LOAD_GOT(out dst: gpr<i32>, got: gpr<i32>, s: symbol) if word == i32
+  asm    "movl {s}@GOT({got}), {dst}"
+  bytes  8B [10 dst:3 got:3] got_load(s) 00 00 00 00
+
+rule s @ symbol() if word == i32 && s.is_direct && s.offset in symbol_offset && pic => LEA<i32>([s])
+rule s @ symbol() if word == i32 => LOAD_GOT(got_base(), s)
+
+inst THREAD_POINTER(out dst: gpr<i32>) if word == i32
+  asm    "movl %gs:0, {dst}"
+  bytes  65 if dst == 0 { A1 } else { 8B [00 dst:3 101] } 00 00 00 00
+  select thread_pointer()
+
+inst TLS_LOCAL_OFFSET(out dst: gpr<i32>, s: symbol) if word == i32
+  asm    "movl ${s}@NTPOFF, {dst}"
+  bytes  [10111 dst:3] tls_local(s) 00 00 00 00
+
+inst TLS_INITIAL_OFFSET(out dst: gpr<i32>, got: gpr<i32>, s: symbol) if word == i32
+  asm    "movl {s}@GOTNTPOFF({got}), {dst}"
+  bytes  8B [10 dst:3 got:3] tls_initial(s) 00 00 00 00
+
+inst TLS_GET_ADDRESS(out dst: eax<i32>, got: ebx<i32>, s: symbol) if word == i32
+  asm    "leal {s}@TLSGD(,%ebx), %eax\n\tcalll ___tls_get_addr@PLT"
+  bytes  8D 04 1D tls_dynamic(s) 00 00 00 00 E8 plt("___tls_get_addr") 00 00 00 00
+  calls
+
+rule s @ tls_symbol() if word == i32 && s.tls_model == initial_exec =>
+  add(thread_pointer(), TLS_INITIAL_OFFSET(got_base(), s))
+rule s @ tls_symbol() if word == i32 => TLS_GET_ADDRESS(got_base(), s)

@@ -20,8 +20,27 @@ target x86_64
   comment              "#"
   type_prefix          "@"
 
+target x86_32
+  word                 i32
+  architectures        "i686" "i586" "i486" "i386"
+  data_layout          "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128"
+  stack_pointer        esp
+  frame_pointer        ebp
+  base_pointer         esi
+  call_pushes          4
+  function_align       16
+  loop_align           16
+  elf_machine          3
+  pic_uses_got_base
+  unwind_section_type  1
+  dwarf_return_address 8
+  code_fill            0xCC
+  comment              "#"
+  type_prefix          "@"
+
 include "features.spec"
 include "registers.spec"
+include "conventions.spec"
 include "formats.spec"
 include "moves.spec"
 include "arithmetic.spec"

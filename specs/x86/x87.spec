@@ -107,3 +107,15 @@ rule<t: full> t fptosi(a: f80) =>
   let integer = POP_X87<t>()
   FLDCW(control)
   integer
+
+# In 32-bit mode only the x87 converts 64-bit integers.
+
+rule<t: floats> t sitofp_wide(low, high) if word == i32 =>
+  FLD<i64>(join_float<f64>(low, high)); POP_X87<t>()
+rule<s: floats> fptosi_wide(a: s) if word == i32 =>
+  let (control, integer) = (FNSTCW(), scratch(8))
+  FLDCW(or(control, toward_zero))
+  FLD<s>(a)
+  FSTP<i64>([integer])
+  FLDCW(control)
+  (load<i32>(integer), load<i32>(add(integer, 4)))

@@ -105,7 +105,18 @@ impl Writer<'_> {
     pub(super) fn resolve_slot(&self, slot: SlotId, address: &mut Address) {
         let (base, offset) = self.frame.places[slot];
         address.base = Some(self.word_number(base));
-        address.offset += offset;
+        let moves_with_stack = base == self.machine.stack_pointer && self.mir.slots[slot].kind != SlotKind::Outgoing;
+        address.offset += offset + if moves_with_stack { self.pending } else { 0 };
+    }
+
+    /// Notes that the last instruction moved the stack pointer, on the way to or from a call.
+    pub(super) fn note_stack_change(&mut self, amount: i64) {
+        self.pending -= amount;
+        if !self.mir.frame.has_frame_pointer {
+            self.unwind(UnwindStep::FrameOffset(
+                (self.frame.pushed_bytes + self.frame.reserved_bytes + self.pending) as i32,
+            ));
+        }
     }
 
     #[inline]

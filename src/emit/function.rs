@@ -36,6 +36,8 @@ pub(super) struct Writer<'a> {
     pub mir: &'a MachineFunction,
     pub frame: &'a Frame,
     pub emitter: Emitter<'a>,
+    /// How far the arguments of a call have lowered the stack pointer.
+    pub pending: i64,
     function: &'a Function,
     cfg: &'a Cfg,
     layout: &'a Layout,
@@ -68,6 +70,7 @@ impl Workspace {
             mir,
             frame: &self.frame,
             emitter,
+            pending: 0,
             function,
             cfg,
             layout: &self.layout,
@@ -259,7 +262,8 @@ impl Writer<'_> {
                 self.core_inst(inst);
                 continue;
             }
-            let leaves_frame = self.machine.form(inst.form).is(FormTraits::RETURNS) && !self.frame.is_empty();
+            let form = self.machine.form(inst.form);
+            let leaves_frame = form.is(FormTraits::RETURNS) && !self.frame.is_empty();
             if leaves_frame {
                 self.unwind(UnwindStep::RememberState);
                 self.epilogue();
@@ -268,6 +272,12 @@ impl Writer<'_> {
             self.emitter.emit(inst.form, &fields);
             if leaves_frame {
                 self.unwind(UnwindStep::RestoreState);
+            } else if form.is(FormTraits::PUSHES) {
+                self.note_stack_change(-i64::from(self.machine.word.bytes()));
+            } else if form.is(FormTraits::CALLS)
+                && let Some(freed) = self.mir.operands_of(inst).last().filter(|operand| operand.role == Role::Frees)
+            {
+                self.note_stack_change(freed.value.into());
             }
         }
     }
@@ -323,7 +333,9 @@ impl Writer<'_> {
             FormId::READ_REGISTER => return self.copy_word(operands[0].reg, Reg(operands[1].value as u8)),
             FormId::WRITE_REGISTER => return self.copy_word(Reg(operands[1].value as u8), operands[0].reg),
             FormId::ADJUST_STACK => {
-                return self.emitter.inst(machine.hooks.adjust_stack, &[self.mir.number(operands[0])]);
+                let amount = self.mir.number(operands[0]);
+                self.emitter.inst(machine.hooks.adjust_stack, &[amount]);
+                return self.note_stack_change(amount);
             }
             _ => return,
         };

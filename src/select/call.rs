@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use crate::error::{Error, Result};
-use crate::ir::{CallSite, Convention, Op, Param, Passing, Signature, Tail, Traits, Type, Value};
+use crate::ir::{CallSite, Convention, Op, Param, Passing, Signature, SlotId, Tail, Traits, Type, Value};
 use crate::mir::{Operand, Role};
 use crate::target::{Assignment, CallingConvention, ClassId, Form, FormId, FormTraits, Location, Machine, Reg};
 
@@ -74,12 +74,16 @@ impl Selector<'_> {
         let mut arguments = function.params(site.signature.params).iter().zip(&function.operands(call)[1..]);
         let struct_address =
             arguments.find(|(param, _)| param.passing == Passing::StructReturn).map(|(_, &address)| address);
+        let words = self.machine.allocatable & self.machine.class(self.machine.type_info(self.machine.word).class);
         let stack_room = if site.tail == Tail::Required { own.params.stack_bytes } else { 0 };
         passes_results
             && !theirs.locations[our_results.len()..].contains(&Location::Stacked)
             && (own.struct_address == Value::NONE || struct_address == Some(own.struct_address))
             && own.convention.preserved & !callee.convention.preserved == 0
             && callee.params.stack_bytes <= stack_room
+            && callee.params.freed_bytes == own.params.freed_bytes
+            // The callee's address may need a register that is neither restored nor an argument.
+            && words & !(own.convention.preserved | callee.params.used) != 0
             && !self.mir.frame.returns_twice
             // A variadic function that must jump has to forward its unnamed arguments too.
             && (site.tail != Tail::Required || function.signature.fixed_params.is_none())
@@ -107,8 +111,17 @@ impl Selector<'_> {
                 .copied()
                 .zip(self.function.operands(call)[1..].iter().copied()),
         );
-        let reserved = if is_jump { 0 } else { self.reserve_arguments(layout.params.stack_bytes) };
-        self.store_arguments(&mut arguments, &layout, is_jump);
+        self.prepare_call_arguments(&mut arguments, &layout, is_jump);
+        let barrier = self.barrier;
+        let reserved = if layout.convention.pushes_arguments && !is_jump {
+            self.push_arguments(&arguments, &layout)
+        } else {
+            let reserved = if is_jump { 0 } else { self.reserve_arguments(layout.params.stack_bytes) };
+            self.store_arguments(&arguments, &layout, is_jump);
+            reserved
+        };
+        // No load reads what has just been written, unless that took the place of the function's own arguments.
+        self.barrier = if is_jump { self.barrier } else { barrier };
         let mut operands = self.register_arguments(&arguments, &layout, site.signature.fixed_params.is_some());
         if !is_jump {
             let results = layout.results.iter().flat_map(|results| &results.locations).enumerate();
@@ -118,12 +131,14 @@ impl Selector<'_> {
             }));
             let preserved = if site.returns_twice { 0 } else { layout.convention.preserved };
             operands.push(self.wide_operand(Role::Clobbers, !preserved as i64));
+            operands
+                .extend((layout.params.freed_bytes != 0).then(|| Operand::new(Role::Frees, layout.params.freed_bytes)));
             self.mir.frame.written |= !layout.convention.preserved;
         }
         self.work.pending.extend(operands);
         self.operation(if is_jump { Op::JumpTo } else { Op::CallTo }, 0, Type::VOID, &[callee]);
         if !is_jump {
-            self.adjust_stack(reserved);
+            self.adjust_stack(reserved - i64::from(layout.params.freed_bytes));
             self.take_results(call, &site, &layout, result_area);
         }
     }
@@ -147,9 +162,12 @@ impl Selector<'_> {
         }
     }
 
-    /// Widens the arguments that ask for it, and stores those that go on the stack.
-    fn store_arguments(&mut self, arguments: &mut [(Param, Value)], layout: &Layout, is_jump: bool) {
-        for (param, value) in arguments.iter_mut() {
+    /// Widens the arguments that ask for it, and computes those that may take a call of their own.
+    fn prepare_call_arguments(&mut self, arguments: &mut [(Param, Value)], layout: &Layout, is_jump: bool) {
+        for (param, value) in arguments {
+            if self.is(*value, Op::TlsSymbol) || *value >= self.first_made && !self.function.is_constant(*value) {
+                *value = self.need(*value);
+            }
             *value = self.extended(*value, param.passing, layout.convention);
             // A jump's arguments overwrite the function's own, so all are read before any is written.
             if is_jump && param.passing == Passing::ByValue {
@@ -158,21 +176,54 @@ impl Selector<'_> {
                 *value = copy;
             }
         }
+    }
+
+    /// Pushes the integers, the last first, and makes room for anything else. Gives how far the stack has grown.
+    fn push_arguments(&mut self, arguments: &[(Param, Value)], layout: &Layout) -> i64 {
+        let align = arguments
+            .iter()
+            .filter(|(param, _)| param.passing == Passing::ByValue)
+            .map(|(param, _)| 1 << param.align_log2.min(30));
+        let (total, barrier) = (
+            layout.params.stack_bytes.next_multiple_of(align.fold(layout.convention.stack_align, u32::max)),
+            self.barrier,
+        );
+        let mut top = i64::from(total);
+        for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations).rev() {
+            let Location::Stack(offset) = location else { continue };
+            let is_pushed = param.ty.is_integer() && param.passing != Passing::ByValue;
+            self.adjust_stack(i64::from(offset + if is_pushed { self.machine.word.bytes() } else { 0 }) - top);
+            (top, self.barrier) = (offset.into(), barrier);
+            if is_pushed {
+                self.operation(Op::PushArgument, 0, Type::VOID, &[value]);
+            } else {
+                self.store_argument(self.own.outgoing, 0, param, value);
+            }
+        }
+        total.into()
+    }
+
+    fn store_arguments(&mut self, arguments: &[(Param, Value)], layout: &Layout, is_jump: bool) {
         if is_jump && layout.params.stack_bytes > 0 {
             self.barrier = u32::MAX;
         }
         let area = if is_jump { self.own.incoming } else { self.own.outgoing };
         for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations) {
-            let Location::Stack(offset) = location else { continue };
-            let place = self.function.slot_address(area, offset as i32);
-            self.track(place);
-            if param.passing == Passing::ByValue {
-                let align_log2 = &mut self.function.slots[area].align_log2;
-                *align_log2 = param.align_log2.max(*align_log2);
-                self.copy_without_call(place, value, param.size.into());
-            } else {
-                self.operation(Op::Store, self.machine.word.bytes().ilog2() as u8, Type::VOID, &[place, value]);
+            if let Location::Stack(offset) = location {
+                self.store_argument(area, offset, param, value);
             }
+        }
+    }
+
+    fn store_argument(&mut self, area: SlotId, offset: u32, param: Param, value: Value) {
+        let place = self.function.slot_address(area, offset as i32);
+        self.track(place);
+        if param.passing == Passing::ByValue {
+            let align_log2 = &mut self.function.slots[area].align_log2;
+            *align_log2 = param.align_log2.max(*align_log2);
+            self.copy_without_call(place, value, param.size.into());
+        } else {
+            self.operation(Op::Store, self.machine.word.bytes().ilog2() as u8, Type::VOID, &[place, value]);
         }
     }
 

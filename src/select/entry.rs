@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::call::{Layout, fixed, result_offsets};
 use super::{Progress, Selector};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{FramePointer, Function, Op, Passing, Slot, SlotId, Tail, Type, Value};
 use crate::mir::{FrameSlot, Operand, Role, SlotKind};
 use crate::target::{Assignment, CallingConvention, FormId, Location, Machine, Reg, Variadic};
@@ -23,6 +23,7 @@ pub(super) struct OwnSignature {
     pub outgoing: SlotId,
     /// Where the argument registers are saved, once something needs them.
     save_area: Value,
+    got_base: Value,
 }
 
 impl OwnSignature {
@@ -30,7 +31,17 @@ impl OwnSignature {
         let Layout { convention, params, results } = Layout::new(machine, &function.signature, &function.param_pool)?;
         let [incoming, outgoing] = [(); 2].map(|()| function.slots.add(Slot { size: 0, align_log2: 0 }));
         let (values, struct_address, save_area) = (SmallVec::new(), Value::NONE, Value::NONE);
-        Ok(Self { convention, params, results, values, struct_address, incoming, outgoing, save_area })
+        Ok(Self {
+            convention,
+            params,
+            results,
+            values,
+            struct_address,
+            incoming,
+            outgoing,
+            save_area,
+            got_base: Value::NONE,
+        })
     }
 }
 
@@ -65,6 +76,15 @@ impl Selector<'_> {
     fn incoming_address(&mut self, offset: u32) -> Value {
         let address = self.function.slot_address(self.own.incoming, offset as i32);
         self.track(address)
+    }
+
+    /// The address of the global offset table, which the entry block will compute.
+    pub(super) fn got_base(&mut self) -> Value {
+        if self.own.got_base == Value::NONE {
+            self.own.got_base = self.temporary(self.machine.word);
+            self.function.insts[self.own.got_base].op = Op::GotBase;
+        }
+        self.own.got_base
     }
 
     pub(super) fn lower_entry(&mut self) {
@@ -103,6 +123,9 @@ impl Selector<'_> {
                 self.push_core(FormId::ENTRY, &[Operand::new(Role::MemoryDef, value.0)]);
                 self.work.homes.push((value, offset));
             }
+        }
+        if self.own.got_base != Value::NONE {
+            self.lower(self.own.got_base);
         }
     }
 
@@ -172,7 +195,10 @@ impl Selector<'_> {
                 convention.results[self.machine.word.index()][0],
             ));
         }
-        let freed = self.word_constant(0);
+        if self.own.params.freed_bytes > u16::MAX.into() {
+            self.refuse(Error::unsupported("a function that takes 64 KiB or more of arguments off the stack"));
+        }
+        let freed = self.word_constant(self.own.params.freed_bytes.into());
         self.work.pending.extend(operands);
         self.operation(Op::ReturnToCaller, 0, Type::VOID, &[freed]);
     }

@@ -161,6 +161,7 @@ impl Selector<'_> {
     /// Makes an IR operation. One that touches memory is lowered at once, and the others when they are needed.
     pub fn operation(&mut self, op: Op, attribute: u8, ty: Type, operands: &[Value]) -> Value {
         let value = match *operands {
+            [] if op == Op::GotBase => return self.got_base(),
             [a, b] if op == Op::Icmp => self.function.icmp(crate::ir::Predicate::from_attribute(attribute), a, b),
             [a, b] if op.is(Traits::COMMUTATIVE) && self.is(a, Op::Const) => {
                 self.function.operation(op, attribute, ty, &[b, a])

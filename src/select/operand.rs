@@ -178,7 +178,7 @@ impl Selector<'_> {
     #[inline]
     fn address(&mut self, pointer: Value, spec: &OperandSpec) -> Argument {
         let (session, function) = (self.session, &*self.function);
-        let address = Access {
+        let mut address = Access {
             function,
             usage: &self.cfg.usage,
             node: self.node,
@@ -189,6 +189,12 @@ impl Selector<'_> {
         .optimize(pointer);
         if let Some(folded) = &mut self.work.folded_addresses {
             folded.push((self.root, address));
+        }
+        if matches!(address.anchor, Anchor::Symbol(_))
+            && self.machine.pic_uses_got_base
+            && self.session.options.is_pic()
+        {
+            address.base = self.got_base();
         }
         self.need_address(address)
     }

@@ -11,6 +11,7 @@ use crate::ir::{Convention, Grouping, Param, Passing, Type, TypeMask};
 pub struct CallingConvention {
     pub names: &'static [&'static str],
     pub arguments: ByType<&'static [Reg]>,
+    pub requested: ByType<&'static [Reg]>,
     pub results: ByType<&'static [Reg]>,
     pub stacked_results: TypeMask,
     pub preserved: u64,
@@ -23,6 +24,17 @@ pub struct CallingConvention {
     pub variadic: Variadic,
     pub float_count: Reg,
     pub returns_struct_address: bool,
+    pub pushes_arguments: bool,
+    pub callee_frees: CalleeFrees,
+}
+
+/// Which arguments the callee takes off the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CalleeFrees {
+    Nothing,
+    /// The address of its result, if that is on the stack.
+    StructAddress,
+    All,
 }
 
 /// Where the two words of a wide integer go.
@@ -57,6 +69,8 @@ pub struct Assignment {
     pub locations: SmallVec<[Location; 8]>,
     pub used: u64,
     pub stack_bytes: u32,
+    /// How many of those the callee takes off the stack.
+    pub freed_bytes: u32,
 }
 
 /// How many results a target's `push_result` can hold.
@@ -108,7 +122,9 @@ impl CallingConvention {
         for param in hidden.iter().chain(params) {
             let (ty, mut align) = (param.ty, word.max(self.slot_align[param.ty.index()]));
             let own_align = 1u32.checked_shl(param.align_log2.into()).unwrap_or(u32::MAX);
-            let mut free = places.free_registers(machine, self.arguments[ty.index()], ty);
+            let requested =
+                Some(self.requested[ty.index()]).filter(|registers| param.in_register && !registers.is_empty());
+            let mut free = places.free_registers(machine, requested.unwrap_or(self.arguments[ty.index()]), ty);
             let first = free.next();
             if (param.grouping, param.size, self.wide_integers) == (Grouping::Words, 2, WideIntegers::Whole)
                 && free.next().is_none()
@@ -127,6 +143,12 @@ impl CallingConvention {
                 }
             }
         }
+        let first = hidden.iter().chain(params).map(|param| param.passing).zip(&places.locations).next();
+        places.freed_bytes = match self.callee_frees {
+            CalleeFrees::All => places.stack_bytes,
+            CalleeFrees::StructAddress if first == Some((Passing::StructReturn, &Location::Stack(0))) => word,
+            _ => 0,
+        };
         Ok(places)
     }
 

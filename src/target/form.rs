@@ -112,6 +112,8 @@ impl FormTraits {
     pub const SEQUENCE: Self = Self(1 << 7);
     /// Has a label operand.
     pub const BRANCHES: Self = Self(1 << 8);
+    /// Pushes a word, as an argument of a call.
+    pub const PUSHES: Self = Self(1 << 9);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)

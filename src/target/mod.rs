@@ -11,6 +11,12 @@ pub mod x86_64 {
     backend!("specs/x86", "x86_64");
 }
 
+#[cfg(feature = "x86_32")]
+pub mod x86_32 {
+    //! x86 in 32-bit mode.
+    backend!("specs/x86", "x86_32");
+}
+
 pub use convention::*;
 pub use form::*;
 pub use format::*;
@@ -23,6 +29,8 @@ use crate::select::{Matcher, Matchers};
 pub static BUILT_IN: &[&Machine] = &[
     #[cfg(feature = "x86_64")]
     &x86_64::MACHINE,
+    #[cfg(feature = "x86_32")]
+    &x86_32::MACHINE,
 ];
 
 /// A table with an entry for each [`Type::index`].
@@ -43,6 +51,8 @@ pub struct Machine {
     pub object: ObjectFormat,
     /// Code that jumps to an address at any distance, and changes no argument register.
     pub far_jump: fn(address: u64) -> Vec<u8>,
+    /// Whether position-independent code addresses symbols from the global offset table, as the base register.
+    pub pic_uses_got_base: bool,
     pub function_align: u32,
     /// What hot loops are aligned to, or 0.
     pub loop_align: u32,

@@ -41,6 +41,7 @@ const TARGET: &Schema = &[
     ("base_pointer", Kind::Register, true),
     ("link_register", Kind::Register, false),
     ("scratch_register", Kind::Register, false),
+    ("pic_uses_got_base", Kind::Flag, false),
     ("call_pushes", Kind::Number, false),
     ("function_align", Kind::Number, true),
     ("loop_align", Kind::Number, false),
@@ -58,6 +59,7 @@ const TARGET: &Schema = &[
 
 const CONVENTION: &Schema = &[
     ("arguments", Kind::RegistersByType, false),
+    ("requested", Kind::RegistersByType, false),
     ("results", Kind::RegistersByType, false),
     ("stacked_results", Kind::Types, false),
     ("preserved", Kind::Units, false),
@@ -70,6 +72,8 @@ const CONVENTION: &Schema = &[
     ("variadic", Kind::Choice("Variadic", &["stack", "save_area"]), false),
     ("float_count", Kind::Register, false),
     ("returns_struct_address", Kind::Flag, false),
+    ("pushes_arguments", Kind::Flag, false),
+    ("callee_frees", Kind::Choice("CalleeFrees", &["nothing", "struct_address", "all"]), false),
 ];
 
 impl Checker {

@@ -11,9 +11,9 @@ use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Clause, Declaration, Expr, ExprKind, Param};
 
 const MAX_OPERANDS: usize = 10;
-const CLAUSES: [&str; 16] = [
-    "asm", "bytes", "bits", "sequence", "select", "reads", "writes", "clobbers", "calls", "returns", "zeroes",
-    "extends", "commutes", "grows", "inverts", "serves",
+const CLAUSES: [&str; 17] = [
+    "asm", "bytes", "bits", "sequence", "select", "reads", "writes", "clobbers", "calls", "returns", "pushes",
+    "zeroes", "extends", "commutes", "grows", "inverts", "serves",
 ];
 
 /// What the core asks of every target: the name, whether it is per type, whether it is required, whether it may
@@ -106,7 +106,8 @@ impl Checker {
             Val::Kind(kind) => kind,
             Val::Operation(operation) if self.spec.operations[operation].name == "symbol" => OperandKind::Symbol,
             other => {
-                return other.mismatch(written.span, "`class<type>`, `memory<type>`, an immediate, a label or `symbol`");
+                return other
+                    .mismatch(written.span, "`class<type>`, `memory<type>`, an immediate, a label or `symbol`");
             }
         };
         let is_writable = match (&kind, param.direction) {
@@ -135,6 +136,7 @@ impl Checker {
             ("writes", ["flags"]) => form.traits.push("writes_flags"),
             ("calls", []) => form.traits.extend(["calls", "writes_flags"]),
             ("returns", []) => form.traits.push("returns"),
+            ("pushes", []) => form.traits.push("pushes"),
             ("extends", []) => form.traits.push("extends"),
             ("commutes", []) => form.traits.push("commutes"),
             ("clobbers", _) => form.clobbers |= self.register_units(&clause.items)?,

@@ -52,16 +52,16 @@ impl Checker {
             [ty, pattern] => (Some(ty), pattern),
             _ => return fault(clause.keyword.span, "this clause cannot be read", "write `select type pattern`"),
         };
-        // The guard may rule out members of the family for which the pattern makes no sense.
-        if matches!(self.eval_guard(clause.guard.as_ref(), scope), Ok(Term::Const(0))) {
-            return Ok(());
-        }
         let right = RightSide::Form(form);
         self.instantiate(&Header { ty, pattern, guard: clause.guard.as_ref(), is_fallback: false, right }, scope)
     }
 
     /// Makes a rule for each type that the root can have, and each way to commute the pattern.
     fn instantiate(&mut self, header: &Header, scope: &Scope) -> Checked<()> {
+        // The guard may rule out targets, or members of the family, for which the pattern makes no sense.
+        if matches!(self.eval_guard(header.guard, scope), Ok(Term::Const(0))) {
+            return Ok(());
+        }
         let is_condition = header.ty.and_then(Expr::as_name) == Some("cond");
         let root = match &header.pattern.kind {
             ExprKind::Bound(_, inner) => inner,

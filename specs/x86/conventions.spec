@@ -1,0 +1,54 @@
+# The System V calling conventions, and their variants.
+
+convention c fast cold sysv64 if word == i64
+  arguments integers: rdi rsi rdx rcx r8 r9
+  arguments f32 f64 v2i64: xmm0..xmm7
+  results integers: rax rdx rcx
+  results f32 f64 v2i64: xmm0 xmm1
+  stacked_results f80
+  preserved rbx rbp r12..r15
+  nest r10
+  stack_align 16
+  slot_align f80 v2i64: 16
+  red_zone 128
+  extends_to i32
+  wide_integers whole
+  variadic save_area
+  float_count rax
+  returns_struct_address
+
+rule fill_va_list(list, saved, integers_at, floats_at, stack) if word == i64 =>
+  store(list, integers_at)
+  store(add(list, 4), floats_at)
+  store(add(list, 8), stack)
+  store(add(list, 16), saved)
+rule va_copy(to, from) if word == i64 => memcpy(to, from, 24, 3)
+
+convention c cold if word == i32
+  requested integers: eax edx ecx
+  results integers: eax edx ecx
+  stacked_results floats
+  preserved ebx ebp esi edi
+  nest ecx
+  stack_align 16
+  extends_to i32
+  pushes_arguments
+  returns_struct_address
+  callee_frees struct_address
+
+convention fast = c if word == i32
+  arguments integers: ecx edx
+  arguments f32 f64: xmm0..xmm2
+  requested integers: ecx edx
+  results f32 f64: xmm0..xmm2
+  stacked_results f80
+  nest eax
+  slot_align f64: 8
+  callee_frees nothing
+
+convention stdcall = c if word == i32
+  callee_frees all
+
+convention fastcall = stdcall if word == i32
+  requested integers: ecx edx
+  nest eax
