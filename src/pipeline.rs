@@ -33,6 +33,7 @@ pub struct Context {
     analyzer: Analyzer,
     selector: select::Workspace,
     allocator: regalloc::Workspace,
+    checker: regalloc::Checker,
     emitter: emit::Workspace,
     /// The CPU and the feature list of the last function, and what they came to.
     known_features: Option<([Option<Arc<str>>; 2], Features)>,
@@ -96,10 +97,22 @@ impl Context {
         if session.options.print_after.contains(&pass) {
             self.print(session, pass);
         }
-        if session.options.verify && matches!(pass, Pass::Read | Pass::Legalize) {
-            ir::verify(&self.function)?;
+        if session.options.verify {
+            self.verify(session, pass)?;
         }
         self.lap_start = self.lap_start.map(|_| Instant::now());
+        Ok(())
+    }
+
+    #[cold]
+    fn verify(&mut self, Session { machine, module, .. }: Session<'_>, pass: Pass) -> Result<()> {
+        let Self { function, cfg, mir, checker, .. } = self;
+        match pass {
+            Pass::Read | Pass::Legalize => ir::verify(function)?,
+            Pass::Select => checker.remember(mir),
+            Pass::Regalloc => checker.run(Listing { mir, cfg, function, module, machine })?,
+            _ => {}
+        }
         Ok(())
     }
 

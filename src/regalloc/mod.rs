@@ -11,6 +11,7 @@
 //!
 //! Nothing that the allocator inserts changes live flags.
 
+mod check;
 mod choice;
 mod constraints;
 mod edges;
@@ -26,6 +27,7 @@ use crate::index::{IdVec, Span};
 use crate::ir::Value;
 use crate::mir::{MachineFunction, MachineInst, Operand, Role, VReg};
 use crate::target::{FormId, Machine, Reg, RegisterShape, registers_of};
+pub use check::Checker;
 pub use liveness::Liveness;
 use liveness::{Life, Position};
 
