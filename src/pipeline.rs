@@ -52,6 +52,16 @@ impl Context {
         self.run_passes(session, reader, id).map_err(|error| error.within("function", &session.module.globals[id].name))
     }
 
+    /// From now on, records which rules fire.
+    pub fn trace_rules(&mut self) {
+        self.selector.trace.get_or_insert_default();
+    }
+
+    /// The rules that fired for the last function, if [`Self::trace_rules`] was called before.
+    pub fn rule_trace(&self) -> Option<&select::RuleTrace> {
+        self.selector.trace.as_ref()
+    }
+
     fn run_passes(&mut self, session: Session<'_>, reader: &mut dyn BodyReader, id: GlobalId) -> Result<Code> {
         let Session { machine, options, .. } = session;
         let optimizes = options.level == Level::O2;

@@ -57,6 +57,9 @@ impl Selector<'_> {
             && !self.machine.form(inst.form).is(FormTraits::CONSTRAINED)
         {
             recipe = Some(MachineInst { first: self.mir.constant_operands.len() as u32, ..inst });
+            if let Some(trace) = &mut self.work.trace {
+                trace.note_recipe(inst, self.mir.constant_operands.len() as u32);
+            }
             self.mir.constant_operands.extend(&self.work.operands[inst.operands()]);
         }
         self.work.insts.truncate(start);

@@ -62,6 +62,9 @@ impl Selector<'_> {
             self.mir.operands.push(operand);
         }
         self.mir.insts.push(MachineInst { first, ..inst });
+        if let Some(trace) = &mut self.work.trace {
+            trace.note_placed(inst, first);
+        }
     }
 
     fn place_arguments(&mut self, node: Node) {

@@ -201,7 +201,8 @@ impl Selector<'_> {
         let is_being_lowered = value == self.root || is_comparison(op) && value >= self.first_made;
         let code = (is_being_lowered || self.may_fold(value, op))
             .then(|| (self.machine.condition_tests[op as usize])(self, value));
-        code.flatten().or_else(|| (self.machine.test_any)(self, value)).unwrap_or_else(|| {
+        let code = code.flatten().or_else(|| (self.machine.test_any)(self, value));
+        code.inspect(|_| self.leave_rule()).unwrap_or_else(|| {
             self.refuse(Error::internal("no rule tests a condition"));
             0
         })

@@ -15,6 +15,7 @@ mod linear;
 mod matching;
 mod memory;
 mod operand;
+mod trace;
 
 use crate::address::Address;
 use crate::analyze::{Cfg, EdgeId, Node, Usage};
@@ -26,6 +27,7 @@ use crate::options::Level;
 use crate::pipeline::Session;
 use crate::target::{Features, FormId, Machine};
 pub use operand::Argument;
+pub use trace::{Firing, RuleTrace};
 
 /// Lowers a value, or tests it and gives a condition code. Gives `None` if no rule matches.
 pub type Matcher = fn(&mut Selector<'_>, Value) -> Option<i64>;
@@ -86,6 +88,8 @@ pub struct Workspace {
     edge_to: IdVec<Node, EdgeId>,
     /// If it is wanted: each root's addresses, the last first.
     pub folded_addresses: Option<Vec<(Value, Address)>>,
+    /// If it is wanted: the rules that fired.
+    pub trace: Option<RuleTrace>,
 }
 
 /// The state of selecting one function. Its public methods are what generated matchers call.
@@ -134,6 +138,7 @@ impl Workspace {
         self.pending.clear();
         self.homes.clear();
         self.pooled.clear();
+        self.trace.iter_mut().for_each(RuleTrace::clear);
         mir.blocks.reset(cfg.nodes.len(), Default::default());
         mir.constants.clear();
         mir.constant_operands.clear();
@@ -226,7 +231,9 @@ impl Selector<'_> {
         let op = self.function.op(value);
         if op.is(Traits::BUILTIN) {
             self.lower_builtin(value, op);
-        } else if (self.machine.lowerings[op as usize])(self, value).is_none() {
+        } else if (self.machine.lowerings[op as usize])(self, value).is_some() {
+            self.leave_rule();
+        } else {
             self.refuse_operation(value);
         }
     }
@@ -307,13 +314,11 @@ impl Selector<'_> {
         if count > MachineInst::MAX_OPERANDS {
             return self.refuse(Error::unsupported("an instruction with more than 255 operands"));
         }
-        self.work.insts.push(MachineInst {
-            form,
-            count: count as u8,
-            flags_live: false,
-            first: first as u32,
-            origin: self.root,
-        });
+        let inst = MachineInst { form, count: count as u8, flags_live: false, first: first as u32, origin: self.root };
+        self.work.insts.push(inst);
+        if let Some(trace) = &mut self.work.trace {
+            trace.note_selected(inst);
+        }
     }
 
     fn push_core(&mut self, form: FormId, operands: &[Operand]) {

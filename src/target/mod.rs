@@ -4,6 +4,7 @@ mod convention;
 mod form;
 mod format;
 mod registers;
+mod rule;
 
 #[cfg(feature = "x86_64")]
 pub mod x86_64 {
@@ -21,6 +22,7 @@ pub use convention::*;
 pub use form::*;
 pub use format::*;
 pub use registers::*;
+pub use rule::*;
 
 use crate::ir::{Type, TypeMask};
 use crate::select::{Matcher, Matchers};
@@ -90,6 +92,10 @@ pub struct Machine {
     pub condition_tests: Matchers,
     /// The same for any `i1`.
     pub test_any: Matcher,
+    /// What [`RuleId`] indexes.
+    pub rules: &'static [RuleInfo],
+    /// The names of the spec files.
+    pub spec_files: &'static [&'static str],
 }
 
 /// A set of a target's features.

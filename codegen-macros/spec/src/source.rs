@@ -64,8 +64,12 @@ pub struct Sources {
 impl Sources {
     /// `file:line`.
     pub fn locate(&self, span: Span) -> String {
-        let file = &self.files[span.file];
-        format!("{}:{}", file.name, file.text[..span.start].bytes().filter(|&byte| byte == b'\n').count() + 1)
+        format!("{}:{}", self.files[span.file].name, self.line(span))
+    }
+
+    /// The number of the line on which `span` starts, from 1.
+    pub fn line(&self, span: Span) -> usize {
+        self.files[span.file].text[..span.start].matches('\n').count() + 1
     }
 
     /// Renders faults in order of place. A family's members share their faults, so each place is reported once.

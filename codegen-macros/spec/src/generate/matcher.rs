@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::rules::rule_kind;
 use super::term::{int, matched, truth};
 use super::{camel_case, form_id, type_path};
 use crate::model::{Action, Argument, Outcome, Path, Rule, Source, Spec, Subject, Test, Type, TypeSlot};
@@ -18,7 +19,7 @@ pub fn matchers(spec: &Spec) -> TokenStream {
     let (mut functions, mut arms, mut any_condition) = (Vec::new(), [Vec::new(), Vec::new()], quote!());
     for ((is_condition, operation), subjects) in by_operation {
         let Some(operation) = operation else {
-            any_condition = tree(spec, subjects[0].1, 0);
+            any_condition = tree(spec, subjects[0].1, 0, 0);
             continue;
         };
         let name = &spec.operations[operation].name;
@@ -48,7 +49,7 @@ fn type_switch(spec: &Spec, operation: usize, subjects: &[(Subject, &[Rule])]) -
     let mut arms: Vec<(Vec<TokenStream>, TokenStream, String)> = Vec::new();
     for (subject, rules) in subjects {
         let types = subject.types.iter().flatten().map(|&ty| type_path(ty));
-        let (pattern, body) = (quote!((#(#types,)*)), tree(spec, rules, 0));
+        let (pattern, body) = (quote!((#(#types,)*)), tree(spec, rules, 0, 0));
         let text = body.to_string();
         match arms.iter_mut().find(|arm| arm.2 == text) {
             Some(arm) => arm.0.push(pattern),
@@ -69,11 +70,13 @@ fn bind_operands(spec: &Spec, operation: usize, path: &Path) -> TokenStream {
     }
 }
 
-/// The code for rules whose first `depth` tests have passed.
-fn tree(spec: &Spec, rules: &[Rule], depth: usize) -> TokenStream {
+/// The code for rules whose first `depth` tests have passed. `position` is the first one's among its subject's.
+fn tree(spec: &Spec, rules: &[Rule], mut position: usize, depth: usize) -> TokenStream {
     let branches = rules.chunk_by(|a, b| a.tests.get(depth).is_some() && a.tests.get(depth) == b.tests.get(depth));
     let branch = |rules: &[Rule]| {
-        let Some(test) = rules[0].tests.get(depth) else { return fire(spec, &rules[0]) };
+        let first = position;
+        position += rules.len();
+        let Some(test) = rules[0].tests.get(depth) else { return fire(spec, &rules[0], first) };
         let (condition, bindings) = match test {
             Test::Operation(path, operation) => {
                 let (value, variant) = (matched(path), camel_case(&spec.operations[*operation].name));
@@ -90,7 +93,7 @@ fn tree(spec: &Spec, rules: &[Rule], depth: usize) -> TokenStream {
             }
             Test::Guard(guard) => (truth(guard), quote!()),
         };
-        let rest = tree(spec, rules, depth + 1);
+        let rest = tree(spec, rules, first, depth + 1);
         quote!(if #condition { #bindings #rest })
     };
     branches.map(branch).collect()
@@ -104,7 +107,7 @@ fn source(source: &Source) -> TokenStream {
     if result == 0 { quote!(#name) } else { quote!(#name.result(#result)) }
 }
 
-fn fire(spec: &Spec, rule: &Rule) -> TokenStream {
+fn fire(spec: &Spec, rule: &Rule, position: usize) -> TokenStream {
     let results = match &rule.outcome {
         Outcome::Values(results) => &results[..],
         Outcome::Code(_) => &[],
@@ -115,7 +118,8 @@ fn fire(spec: &Spec, rule: &Rule) -> TokenStream {
         let value = source(made);
         uses.get(made).is_some_and(|&count| count > 1).then(|| quote!(cx.share(#value);))
     };
-    let mut code = TokenStream::new();
+    let (kind, position) = (rule_kind(rule.subject), position as u16);
+    let mut code = quote!(cx.fire(v, #kind, #position););
     let mut leaves: Vec<_> = uses.keys().filter(|input| matches!(input, Source::Matched(_))).collect();
     leaves.sort_by_key(|leaf| source(leaf).to_string());
     code.extend(leaves.into_iter().filter_map(|leaf| share(leaf)));

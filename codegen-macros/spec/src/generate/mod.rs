@@ -3,6 +3,7 @@
 mod encoder;
 mod matcher;
 mod operations;
+mod rules;
 mod tables;
 mod term;
 

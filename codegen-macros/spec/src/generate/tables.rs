@@ -68,6 +68,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
     });
     let hooks =
         ["address", "jump", "adjust_stack", "align_stack", "pad", "far_jump"].map(|name| hook(spec, name, None));
+    let rules = super::rules::table(spec);
     quote! {
         static VIEWS: &[RegisterView] = &[#views];
 
@@ -91,6 +92,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
             lowerings: LOWERINGS,
             condition_tests: CONDITION_TESTS,
             test_any,
+            #rules
             forms: &[
                 CORE_FORMS[0], CORE_FORMS[1], CORE_FORMS[2], CORE_FORMS[3],
                 CORE_FORMS[4], CORE_FORMS[5], CORE_FORMS[6], CORE_FORMS[7],
