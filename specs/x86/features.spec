@@ -10,6 +10,7 @@ feature bmi
 feature bmi2
 feature cx16
 
+cpu "x86-64" "k8" "pentium4" "pentium-m" = true
 cpu "nocona" = sse3 && cx16
 cpu "core2" "atom" "bonnell" = ssse3 && cx16
 cpu "penryn" = sse41 && cx16

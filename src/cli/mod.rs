@@ -4,6 +4,7 @@
 
 mod arguments;
 mod files;
+mod processor;
 mod timing;
 mod triple;
 
@@ -48,10 +49,11 @@ pub fn main(machines: &[&'static Machine]) -> ExitCode {
 
 fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
     let mut stopwatch = Stopwatch::start();
-    let options = &request.options;
     let input = Input::open(&request.input).map_err(|error| Error::system(format_args!("cannot read it: {error}")))?;
     let triple = if request.triple.is_some() { request.triple.clone() } else { llvm::triple(&input)? };
     let machine = triple::machine(machines, triple.as_deref().filter(|triple| !triple.is_empty()))?;
+    let options = &mut request.options.clone();
+    processor::resolve_cpu(machine, options)?;
     let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names: false };
     // The process is about to end, which frees the module faster than dropping it would.
     let (module, bodies) = &mut *ManuallyDrop::new(llvm::read(&input, &read_options)?);

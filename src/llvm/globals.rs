@@ -198,6 +198,7 @@ impl<'a> Source<'a> {
         input_size: usize,
         locate: impl Fn(usize) -> Position,
     ) -> Result<()> {
+        module.word_bytes = Some((self.types.layout.word.bits() / 8) as u8);
         self.borrowed_blocks.sort_unstable();
         self.borrowed_blocks.dedup();
         let scope = self.scope();

@@ -1,6 +1,5 @@
-//! Tests of objects, assembly text and images in memory, apart from the readers and from code generation.
+//! Tests of objects, assembly text and images in memory, on every built-in target.
 
-mod machines;
 #[cfg(target_arch = "x86_64")]
 mod memory;
 mod objects;

@@ -1,46 +1,32 @@
-//! Images in this process's memory.
+//! Images in this process's memory. The tests of `frazil run` cover what a whole program can see.
 
 use std::ffi::c_void;
 
-use frazil::error::Result;
-use frazil::ir::Linkage::{Common, External, Internal, Weak};
-use frazil::ir::*;
 use frazil::jit::{Host, Image};
 use frazil::options::Output;
 
-use crate::machines::WIDE;
-use crate::program::{Data, Line, Program, RETURN, call};
+use crate::program::{Program, platforms};
 
-fn program() -> Program {
-    let mut program = Program::new(WIDE.0);
-    program.options.output = Output::Memory;
-    program
+/// Links a module, and gives the addresses of some of its globals.
+fn link<const N: usize>(source: &str, names: [&str; N]) -> (Image, [usize; N]) {
+    let host = platforms().find(|platform| platform.tools.name == std::env::consts::ARCH).unwrap();
+    let linked = Program::new(host, source).compile(Output::Memory, |driver| {
+        let (unit, mut host) = (driver.unit()?, Host::default());
+        let image = Image::link(&unit, &mut |name| host.find(name))?;
+        let addresses = names.map(|name| image.address(unit.plan.symbol(name.as_bytes()).unwrap()).unwrap());
+        Ok((image, addresses))
+    });
+    linked.unwrap()
 }
 
-fn link(program: &Program) -> Result<Image> {
-    let mut host = Host::default();
-    Image::link(&program.unit()?, &mut |name| host.find(name))
-}
-
-fn entry(image: &Image, id: GlobalId) -> extern "C-unwind" fn(usize) -> usize {
+fn entry(address: usize) -> extern "C-unwind" fn(usize) -> usize {
     // SAFETY: every function of these tests takes a word or nothing, and gives a word.
-    unsafe { std::mem::transmute(image.address(id).unwrap()) }
+    unsafe { std::mem::transmute(address) }
 }
 
 fn read<T: Copy>(address: usize) -> T {
     // SAFETY: the tests pass addresses of live variables.
     unsafe { std::ptr::with_exposed_provenance::<T>(address).read() }
-}
-
-/// The lines of a function that has a frame.
-fn framed(lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
-    let start = [Line::Plain("", &[0x50]), Line::Depth(16)];
-    start.into_iter().chain(lines).chain([Line::Plain("", &[0x59]), Line::Depth(8), RETURN]).collect()
-}
-
-/// Gives the address that the offset table holds for `id`.
-fn address_of(id: GlobalId) -> Vec<Line> {
-    vec![Line::Field("", &[0x48, 0x8b, 0x05], "got", Symbol::Global(id)), RETURN]
 }
 
 fn protection(address: usize) -> String {
@@ -53,55 +39,38 @@ fn protection(address: usize) -> String {
 }
 
 #[test]
-fn code_reaches_libraries_and_its_own_data() {
-    let mut program = program();
-    let huge = program.variable("huge", Common, false, &[]);
-    program.contents(huge).size = 1 << 36;
-    let length = program.function("length", External, framed([call(Symbol::Runtime("strlen"))]), vec![]);
-    let text = program.variable("text", Internal, false, b"seven..\0");
-    let pointer = program.variable("pointer", External, true, &[]);
-    program.point(pointer, 8, Place::Global(text), None, 2);
-    program.module.globals[pointer].align_log2 = 20;
-    let lines = vec![Line::Field("", &[0x48, 0x8d, 0x05], "relative", Symbol::Data(0)), Line::Label, RETURN];
-    let table = program.function("table", External, lines, vec![Data::Table(vec![0])]);
-    let getters = [("absent", Weak), ("cbrt", External), ("atexit", External)].map(|(name, linkage)| {
-        let import = program.add(name, linkage, GlobalKind::ExternalFunction);
-        program.function(&format!("get_{name}"), External, address_of(import), vec![])
-    });
-
-    let image = link(&program).unwrap();
-    let address = |id| image.address(id).unwrap();
-    assert_eq!(entry(&image, length)(read(address(pointer))), 5);
-    assert_eq!((address(pointer) % (1 << 20), read::<u8>(address(huge) + (1 << 35))), (0, 0));
-    let jumps = entry(&image, table)(0);
-    assert_eq!(jumps.wrapping_add_signed(read::<i32>(jumps) as isize), address(table) + 7);
-    assert_eq!(getters.map(|id| entry(&image, id)(0) != 0), [false, true, true]);
-    assert_eq!([address(length), jumps, address(pointer), address(text)].map(protection), ["r-x", "r--", "r--", "rw-"]);
+fn data_has_its_size_alignment_and_protection() {
+    let source = r#"
+        @huge = common global [68719476736 x i8] zeroinitializer
+        @text = internal global [8 x i8] c"seven..\00"
+        @pointer = constant ptr getelementptr (i8, ptr @text, i32 2), align 1048576
+        @number = constant i32 1
+        declare i64 @strlen(ptr)
+        define i64 @length(ptr %text) {
+          %length = call i64 @strlen(ptr %text)
+          ret i64 %length
+        }"#;
+    let (_image, [huge, text, pointer, number, length]) = link(source, ["huge", "text", "pointer", "number", "length"]);
+    assert_eq!(entry(length)(read(pointer)), 5);
+    assert_eq!((pointer % (1 << 20), read::<u8>(huge + (1 << 35))), (0, 0));
+    assert_eq!([length, number, pointer, text].map(protection), ["r-x", "r--", "r--", "rw-"]);
 }
 
 #[test]
-fn every_missing_symbol_is_named() {
-    let mut program = program();
-    let missing = program.add("missing_b", External, GlobalKind::ExternalFunction);
-    let calls = [Symbol::Global(missing), Symbol::Runtime("missing_a"), Symbol::Global(missing)].map(call);
-    program.function("f", External, calls.into(), vec![]);
-    assert_eq!(link(&program).err().unwrap().to_string(), "undefined symbols `missing_a`, `missing_b`");
-}
-
-#[test]
-fn each_thread_has_its_own_thread_locals() {
-    let mut program = program();
-    let own = program.variable("own", Internal, false, &[42; 8]);
-    let getters = [own, program.add("errno", External, GlobalKind::ExternalVariable)].map(|id| {
-        program.module.globals[id].thread_local = Some(TlsModel::GeneralDynamic);
-        let descriptor = Line::Field("", &[0x48, 0x8d, 0x3d], "tls", Symbol::Global(id));
-        program.function("", Internal, framed([descriptor, call(Symbol::Runtime("__tls_get_addr"))]), vec![])
-    });
-    program.point(own, 8, Place::Global(getters[0]), None, 0);
-    let image = link(&program).unwrap();
-    let [own, imported] = getters.map(|id| entry(&image, id));
+fn each_thread_has_its_own_thread_locals_and_its_librarys() {
+    let source = "
+        @own = internal thread_local global { i8, ptr } { i8 42, ptr @get_own }
+        @errno = external thread_local global i32
+        define ptr @get_own() {
+          ret ptr @own
+        }
+        define ptr @get_errno() {
+          ret ptr @errno
+        }";
+    let (_image, getters) = link(source, ["get_own", "get_errno"]);
+    let [own, imported] = getters.map(entry);
     let look = move || {
-        assert_eq!((own(0), read::<u8>(own(0)), read::<usize>(own(0) + 8)), (own(0), 42, own as usize));
+        assert_eq!((own(0), read::<u8>(own(0)), read::<usize>(own(0) + 8)), (own(0), 42, getters[0]));
         // SAFETY: it only gives an address.
         assert_eq!(imported(0), unsafe { libc::__errno_location() }.addr());
         own(0)
@@ -110,31 +79,11 @@ fn each_thread_has_its_own_thread_locals() {
 }
 
 #[test]
-fn ifuncs_are_bound_and_structors_are_in_order() {
-    let mut program = program();
-    let seven = program.function("seven", Internal, vec![Line::Plain("", &[0xb8, 7, 0, 0, 0]), RETURN], vec![]);
-    let resolver = program.function("resolver", Internal, address_of(seven), vec![]);
-    let chosen = program.add("chosen", Internal, GlobalKind::Indirect { resolver });
-    let caller = program.function("caller", External, framed([call(Symbol::Global(chosen))]), vec![]);
-    let entries = [(65535, seven), (1000, resolver), (200, caller)];
-    program.module.constructors =
-        entries.map(|(priority, function)| Structor { priority, function, associated: None }).into();
-    let mut image = link(&program).unwrap();
-    // SAFETY: the resolver is the one above.
-    unsafe { image.bind_indirect_functions() }.unwrap();
-    assert_eq!([caller, chosen].map(|id| entry(&image, id)(0)), [7, 7]);
-    assert_eq!(image.constructors, [caller, resolver, seven].map(|id| image.address(id).unwrap()));
-}
-
-#[test]
 fn a_panic_unwinds_through_the_code() {
     extern "C-unwind" fn fail() {
         std::panic::resume_unwind(Box::new(7))
     }
-    let mut program = program();
-    let calls_argument = program.function("f", External, framed([Line::Plain("", &[0xff, 0xd7])]), vec![]);
-    let image = link(&program).unwrap();
-    let function = entry(&image, calls_argument);
-    let caught = std::panic::catch_unwind(|| function((fail as *const c_void).addr()));
+    let (_image, [function]) = link("define ptr @f(ptr %g) {\n call void %g()\n ret ptr %g\n}", ["f"]);
+    let caught = std::panic::catch_unwind(|| entry(function)((fail as *const c_void).addr()));
     assert_eq!(caught.unwrap_err().downcast_ref(), Some(&7));
 }

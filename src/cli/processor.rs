@@ -1,0 +1,28 @@
+//! Checks the options that name parts of the target's processor.
+
+use crate::error::{Error, Result};
+use crate::options::Options;
+use crate::target::{Machine, host_features};
+
+/// Refuses a CPU that the machine lacks, and turns `native` into this computer's features.
+pub(super) fn resolve_cpu(machine: &Machine, options: &mut Options) -> Result<()> {
+    let known = || machine.cpus.iter().map(|cpu| cpu.0);
+    match options.cpu.as_deref() {
+        Some("native") => {
+            let mut features = host_features();
+            features.retain(|(name, _)| machine.features.iter().any(|feature| feature.0 == *name));
+            if features.is_empty() {
+                return Err(Error::unsupported(format_args!("-mcpu=native for {} on this computer", machine.name)));
+            }
+            let present = features.iter().filter(|feature| feature.1).map(|feature| format!("+{}", feature.0));
+            options.features = Some(present.chain(options.features.take()).collect::<Vec<_>>().join(","));
+        }
+        Some(name) if name != "generic" && !known().any(|cpu| cpu == name) => {
+            let names: Vec<_> = ["generic", "native"].into_iter().chain(known()).collect();
+            let (name, names) = (name.escape_debug(), names.join(", "));
+            return Err(Error::unsupported(format_args!("the CPU `{name}`: those of {} are {names}", machine.name)));
+        }
+        _ => {}
+    }
+    Ok(())
+}
