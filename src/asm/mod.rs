@@ -15,6 +15,7 @@ use crate::index::IdVec;
 use crate::ir::{ComdatId, Global, GlobalId, GlobalKind, Linkage, Module, Place, Symbol, Variable, Visibility};
 use crate::layout::names::{self, definition, write_block, write_decimal, write_global, write_name, write_symbol};
 use crate::layout::{MARK, Plan, SectionId, SharedData};
+use crate::target::AttributeValue;
 
 pub struct Writer<'a> {
     plan: Plan<'a>,
@@ -31,10 +32,7 @@ impl<'a> Writer<'a> {
     pub fn new(plan: Plan<'a>) -> Result<Self> {
         check_names(&plan)?;
         let module = plan.session.module;
-        let mut out = plan.session.machine.object.preamble.as_bytes().to_vec();
-        if out.last().is_some_and(|&byte| byte != b'\n') {
-            out.push(b'\n');
-        }
+        let mut out = Vec::new();
         if !plan.file_name().is_empty() {
             out.extend_from_slice(b"\t.file\t");
             write_string(&mut out, plan.file_name());
@@ -48,6 +46,7 @@ impl<'a> Writer<'a> {
         let section = self.plan.home(id).expect("every function has a section");
         self.open(id, section, code.align_log2.max(module.globals[id].align_log2));
         self.out.extend_from_slice(&code.bytes);
+        self.plan.use_features(code.features);
         self.directive(".size", id).extend_from_slice(b", .-");
         write_global(&mut self.out, module, id);
         self.out.push(b'\n');
@@ -79,7 +78,8 @@ impl<'a> Writer<'a> {
         }
         for (section, function) in std::mem::take(&mut self.plan.structors) {
             self.enter(section, format.word_bytes.ilog2() as u8);
-            self.directive(data::field_directive(format.word_bytes), function).push(b'\n');
+            self.directive(data::field_directive(format.word_bytes), function)
+                .extend(format.structor_suffix.bytes().chain(*b"\n"));
         }
         self.out.push(b'\n');
         for id in self.module.globals.ids() {
@@ -93,7 +93,24 @@ impl<'a> Writer<'a> {
         let prefix = format.type_prefix;
         self.out
             .extend(format!("\t.ident\t\"{MARK}\"\n\t.section\t\".note.GNU-stack\",\"\",{prefix}progbits\n").bytes());
+        self.out.splice(..0, self.preamble());
         self.out
+    }
+
+    /// The lines that open the file. They depend on the features of every function.
+    fn preamble(&self) -> Vec<u8> {
+        let (format, features, mut out) = (&self.plan.session.machine.object, self.plan.features(), Vec::new());
+        for (line, _) in format.preamble.iter().filter(|line| features.pass(line.1)) {
+            out.extend(format!("\t{}\n", line.trim()).bytes());
+        }
+        for (tag, value) in self.plan.attributes() {
+            out.extend(format!("\t{}\t{tag}, ", format.attribute_directive).bytes());
+            match value {
+                AttributeValue::Number(number) => out.extend(format!("{number}\n").bytes()),
+                AttributeValue::Text(text) => write_string(&mut out, text.as_bytes()),
+            }
+        }
+        out
     }
 
     fn add_variable(&mut self, id: GlobalId, variable: &Variable) {

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::index::{Id, IdVec};
 use crate::ir::{ComdatId, GlobalKind, Piece};
 use crate::layout::{self, SectionId, Unit};
+use crate::target::RelocationOrigin;
 
 type ElfEncoder = Encoder<Endianness>;
 
@@ -58,6 +59,10 @@ impl Object {
             let words = symbols.large_indices.iter().flat_map(|index| index.to_le_bytes()).collect();
             file.add(&[b".symtab_shndx"], encoder.symtab_shndx_section_header(numbers.symbol_table), words);
         }
+        if !format.attribute_section.is_empty() {
+            let header = plain(SectionType(format.attribute_section_type), SectionFlags(0));
+            file.add(&[format.attribute_section.as_bytes()], header, unit.plan.attribute_section());
+        }
         let comment = SectionHeader { sh_entsize: 1, ..plain(elf::SHT_PROGBITS, elf::SHF_MERGE | elf::SHF_STRINGS) };
         file.add(&[b".comment"], comment, format!("\0{}\0", layout::MARK).into_bytes());
         file.add(&[b".note.GNU-stack"], plain(elf::SHT_PROGBITS, SectionFlags(0)), Vec::new());
@@ -87,13 +92,15 @@ impl Object {
 
 /// Adds one of the unit's sections, and its relocations if it has any.
 fn add_section(file: &mut File, unit: &mut Unit<'_>, id: SectionId, numbers: &Numbers, symbols: &SymbolTable) {
-    let is_rela = unit.plan.session.machine.object.explicit_addends;
+    let format = &unit.plan.session.machine.object;
+    let is_rela = format.explicit_addends;
     let (section, contents) = (&unit.plan.sections[id], &mut unit.contents[id]);
     let group = if section.comdat.is_some() { elf::SHF_GROUP } else { SectionFlags(0) };
     let header = SectionHeader {
         sh_size: contents.size,
         sh_addralign: 1 << contents.align_log2,
         sh_entsize: section.entry_size.into(),
+        sh_link: section.link.map_or(0, |link| numbers.sections[link]),
         ..plain(section.kind, section.flags | group)
     };
     file.add_runs(&[&section.name], header, std::mem::take(&mut contents.runs));
@@ -101,8 +108,11 @@ fn add_section(file: &mut File, unit: &mut Unit<'_>, id: SectionId, numbers: &Nu
         return;
     }
     let mut entries = Vec::with_capacity(contents.fixups.len() * file.encoder.rel_size(is_rela) as usize);
+    let is_special = format.structor_elf_type != 0 && matches!(section.kind, elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY);
     for (fixup, &(symbol, r_addend)) in contents.fixups.iter().zip(&symbols.references[id]) {
-        let r_type = elf::RelocationType(fixup.kind.elf_type);
+        let is_structor =
+            is_special && (fixup.kind.origin, fixup.kind.size) == (RelocationOrigin::Zero, format.word_bytes);
+        let r_type = elf::RelocationType(if is_structor { format.structor_elf_type } else { fixup.kind.elf_type });
         let entry = Rel { r_offset: fixup.offset, r_sym: symbols.index(symbol), r_type, r_addend };
         file.encoder.relocation(&mut entries, is_rela, &entry);
     }

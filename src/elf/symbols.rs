@@ -54,6 +54,9 @@ impl SymbolTable {
         if !file_name.is_empty() {
             table.add(file_name, Sym { st_shndx: elf::SHN_ABS, ..undefined(elf::STB_LOCAL, elf::STT_FILE) });
         }
+        for &(location, marker) in &unit.markers {
+            table.add(marker.as_bytes(), defined(numbers, location, elf::STB_LOCAL, elf::STT_NOTYPE));
+        }
         for (id, global) in module.globals.ids().zip(module.globals.iter()) {
             if global.is_defined() && global.linkage != Linkage::Private {
                 table.global(unit, numbers, id);
@@ -175,6 +178,7 @@ impl SymbolTable {
         let (function, symbol, kind) = match target {
             Target::Global(id) | Target::Definition(id) => (id, Symbol::Global(id), symbol_type(unit, id)),
             Target::Import(index) => (GlobalId::NONE, Symbol::Runtime(unit.imports[index as usize]), elf::STT_NOTYPE),
+            Target::Section(section) => return self.section(numbers, section),
             Target::Local(id) => {
                 let Local { function, symbol, .. } = unit.locals[id];
                 (function, symbol, elf::STT_NOTYPE)

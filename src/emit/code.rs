@@ -1,16 +1,22 @@
 //! A compiled function. It stands alone, and serves an object file, assembly text and the JIT alike.
 
+use std::ops::Range;
+
 use crate::ir::{Block, Reference, Symbol};
-use crate::target::RelocationKind;
+use crate::target::{Features, RelocationKind};
 
 #[derive(Debug, Default)]
 pub struct Code {
     /// Machine code. For assembly output it is text instead: what goes between the function's label and its
-    /// `.size`, with `.cfi` directives, and then `relocations`, `unwind` and `labels` are empty.
+    /// `.size`, with unwind directives, and then `relocations`, `unwind`, `labels` and `data_ranges` are empty.
     pub bytes: Vec<u8>,
     pub align_log2: u8,
     pub relocations: Vec<Relocation>,
-    /// `None` if the function has no unwind table.
+    /// The parts of `bytes` that are data, such as literal pools, in order.
+    pub data_ranges: Vec<Range<u32>>,
+    /// The features that the code was compiled for.
+    pub features: Features,
+    /// `None` if the function has no unwind table. For an exception index, only the prologue's rows.
     pub unwind: Option<Vec<UnwindRow>>,
     /// What [`Symbol::Data`] indexes.
     pub data: Vec<LocalData>,

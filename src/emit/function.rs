@@ -4,7 +4,8 @@ use super::branches::Branches;
 use super::frame::Frame;
 use super::layout::Layout;
 use super::text::Names;
-use super::{Address, Code, Emitter, Fields, LocalData, UnwindRow, UnwindStep};
+use super::unwind::Rows;
+use super::{Address, Code, Emitter, Fields, LocalData, UnwindStep};
 use crate::analyze::{Cfg, EdgeId, Node};
 use crate::error::{Error, Result};
 use crate::index::Span;
@@ -42,7 +43,7 @@ pub(super) struct Writer<'a> {
     cfg: &'a Cfg,
     layout: &'a Layout,
     detours: &'a mut Vec<EdgeId>,
-    rows: Option<Vec<UnwindRow>>,
+    pub rows: Rows,
     optimizes_speed: bool,
 }
 
@@ -75,16 +76,16 @@ impl Workspace {
             cfg,
             layout: &self.layout,
             detours: &mut self.detours,
-            rows: (!function.attributes.no_unwind_table).then(Vec::new),
+            rows: Rows::new(!function.attributes.no_unwind_table),
             optimizes_speed: session.options.level == Level::O2 && !function.attributes.optimize_size,
         };
-        writer.body();
+        writer.body()?;
         writer.retarget(&mut data);
         let exported = function
             .exported_blocks
             .iter()
             .map(|&block| (block, writer.final_label(cfg.address_label(function, block))));
-        let mut code = Code { exported_blocks: exported.collect(), data, ..Code::default() };
+        let mut code = Code { exported_blocks: exported.collect(), data, features, ..Code::default() };
         let Writer { mut emitter, rows, .. } = writer;
         code.align_log2 = if function.attributes.optimize_size {
             machine.object.code_fill.len().ilog2()
@@ -94,7 +95,7 @@ impl Workspace {
         if is_text {
             code.bytes = emitter.out.clone();
         } else {
-            code.unwind = rows;
+            rows.give_to(&mut code);
             code.bytes = emitter.assemble(code.unwind.as_deref_mut().unwrap_or_default());
             let names_label = |symbol: Symbol| matches!(symbol, Symbol::Label(_));
             if !code.exported_blocks.is_empty()
@@ -117,14 +118,12 @@ impl Workspace {
 }
 
 impl Writer<'_> {
-    fn body(&mut self) {
-        let has_table = self.emitter.names.is_some() && self.rows.is_some();
-        if has_table {
-            self.emitter.directive(".cfi_startproc", &[]);
-        }
+    fn body(&mut self) -> Result<()> {
+        self.start_unwinding();
         // The entry has no predecessor, so its label only stands for the addresses of unreachable blocks.
         self.emitter.bind(0);
         self.prologue();
+        self.end_prologue()?;
         let (order, hot) = (&self.layout.order, self.layout.hot);
         for (index, &node) in order.iter().enumerate() {
             let ends_part = index + 1 == hot || index + 1 == order.len();
@@ -133,17 +132,8 @@ impl Writer<'_> {
                 self.flush_detours();
             }
         }
-        if has_table {
-            self.emitter.directive(".cfi_endproc", &[]);
-        }
-    }
-
-    pub(super) fn unwind(&mut self, step: UnwindStep) {
-        match &mut self.rows {
-            Some(_) if self.emitter.names.is_some() => self.emitter.print_unwind_step(step),
-            Some(rows) => rows.push(UnwindRow { offset: self.emitter.out.len() as u32, step }),
-            None => {}
-        }
+        self.end_unwinding();
+        Ok(())
     }
 
     fn block(&mut self, node: Node, next: Option<Node>) {

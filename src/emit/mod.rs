@@ -10,6 +10,7 @@ mod frame;
 mod function;
 mod layout;
 mod text;
+mod unwind;
 
 pub use code::*;
 pub use emitter::{Address, Emitter, Fields, Fit, far_jump};

@@ -55,7 +55,7 @@ impl<'a> Linker<'a> {
                 let global = &self.unit.plan.session.module.globals[id];
                 (&*global.name, global.linkage == Linkage::Weak)
             }
-            Target::Definition(_) | Target::Local(_) => unreachable!("the unit defines it"),
+            Target::Definition(_) | Target::Local(_) | Target::Section(_) => unreachable!("the unit defines it"),
         };
         (CString::new(name).expect("the plan refuses names with zeros"), is_weak)
     }

@@ -8,13 +8,16 @@ use rustc_hash::FxHashMap;
 
 use super::check::{data_relocation, max_size};
 use super::names::has_local_alias;
+use super::sections::READ_ONLY;
 use super::unwind::UnwindTable;
 use super::{Contents, Extent, Fixup, Local, LocalId, Location, Plan, Section, SectionId, SharedData, Target, Unit};
 use crate::emit::{Code, LocalData};
 use crate::error::{Error, Result};
 use crate::index::IdVec;
 use crate::ir::{Block, GlobalId, GlobalKind, Place, Reference, Symbol, Variable};
-use crate::target::{RelocationBase, RelocationOrigin};
+use crate::options::Output;
+use crate::target::exception_index::{self, Entry, Prologue};
+use crate::target::{RelocationBase, RelocationOrigin, UnwindFormat};
 
 pub struct Builder<'a> {
     unit: Unit<'a>,
@@ -37,7 +40,7 @@ impl<'a> Builder<'a> {
         nearest.extend(module.globals.ids().map(target));
         let unwind = UnwindTable::new(&plan.session.machine.object);
         let (contents, locals) = Default::default();
-        let unit = Unit { plan, contents, globals, locals, imports: Vec::new(), unwind: None };
+        let unit = Unit { plan, contents, globals, locals, imports: Vec::new(), unwind: None, markers: Vec::new() };
         let (shared, runtime, blocks, data) = Default::default();
         Self { unit, unwind, shared, nearest, runtime, blocks, data }
     }
@@ -86,6 +89,15 @@ impl<'a> Builder<'a> {
         let start = self.append(section, &code.bytes, code.align_log2.max(session.module.globals[id].align_log2))?;
         self.fill_gap(section, gap, start.offset);
         self.unit.globals[id] = Some(Extent { start, size });
+        self.unit.plan.use_features(code.features);
+        let format = &session.machine.object;
+        self.mark(start, 0, format.code_marker);
+        for range in &code.data_ranges {
+            self.mark(start, range.start, format.data_marker);
+            if u64::from(range.end) < size {
+                self.mark(start, range.end, format.code_marker);
+            }
+        }
 
         self.data.clear();
         for (index, data) in code.data.iter().enumerate() {
@@ -110,8 +122,49 @@ impl<'a> Builder<'a> {
             let target = self.target(id, code, Symbol::Label(label));
             self.blocks.insert((id, block), target);
         }
-        if let Some(rows) = &code.unwind {
-            self.unwind.add(id, code.bytes.len(), rows);
+        match (format.unwind_format, &code.unwind) {
+            (UnwindFormat::CallFrames, Some(rows)) => self.unwind.add(id, code.bytes.len(), rows),
+            (UnwindFormat::ExceptionIndex, rows) if session.options.output != Output::Memory => {
+                let prologue = rows.as_deref().map(Prologue::new).transpose()?;
+                self.add_to_index(id, section, &prologue.map_or_else(Entry::none, |prologue| prologue.entry()))?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Puts a marker, if the target has such, in place of any earlier one at `offset` from `start`.
+    fn mark(&mut self, start: Location, offset: u32, marker: &'static str) {
+        if !marker.is_empty() {
+            let place = Location { offset: start.offset + u64::from(offset), ..start };
+            self.unit.markers.pop_if(|last| last.0 == place);
+            self.unit.markers.push((place, marker));
+        }
+    }
+
+    /// Adds the function `owner`, which lies in `home`, to that section's exception index.
+    fn add_to_index(&mut self, owner: GlobalId, home: SectionId, entry: &Entry) -> Result<()> {
+        let plan = &mut self.unit.plan;
+        let index = plan.section(Section {
+            kind: elf::SectionType(plan.session.machine.object.unwind_section_type),
+            flags: elf::SHF_ALLOC | elf::SHF_LINK_ORDER,
+            link: Some(home),
+            ..plan.sections[home].companion(exception_index::INDEX_SECTION)
+        });
+        let inline = if let [word] = entry.words[..] { Some(word) } else { None };
+        let offset = self.append(index, [0, inline.unwrap_or(0)].map(u32::to_le_bytes).as_flattened(), 2)?.offset;
+        let function =
+            Fixup { offset, kind: &exception_index::DISTANCE, target: Target::Definition(owner), addend: 0, owner };
+        self.unit.contents[index].fixups.push(function);
+        if let Some(reader) = entry.reader {
+            let target = self.runtime(reader);
+            self.unit.contents[index].fixups.push(Fixup { kind: &exception_index::DEPENDENCE, target, ..function });
+        }
+        if inline.is_none() {
+            let table = self.unit.plan.section(self.unit.plan.sections[home].companion(exception_index::TABLE_SECTION));
+            let bytes: Vec<_> = entry.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            let (target, addend) = (Target::Section(table), self.append(table, &bytes, 2)?.offset as i64);
+            self.unit.contents[index].fixups.push(Fixup { offset: offset + 4, target, addend, ..function });
         }
         Ok(())
     }
@@ -144,13 +197,18 @@ impl<'a> Builder<'a> {
                 location.offset += u64::from(code.labels[label as usize]);
                 Target::Local(unit.locals.add(Local { location, function, symbol }))
             }
-            Symbol::Runtime(name) => *self.runtime.entry(name).or_insert_with(|| {
-                unit.plan.symbol(name.as_bytes()).map(Target::Global).unwrap_or_else(|| {
-                    unit.imports.push(name);
-                    Target::Import(unit.imports.len() as u32 - 1)
-                })
-            }),
+            Symbol::Runtime(name) => self.runtime(name),
         }
+    }
+
+    fn runtime(&mut self, name: &'static str) -> Target {
+        let unit = &mut self.unit;
+        *self.runtime.entry(name).or_insert_with(|| {
+            unit.plan.symbol(name.as_bytes()).map(Target::Global).unwrap_or_else(|| {
+                unit.imports.push(name);
+                Target::Import(unit.imports.len() as u32 - 1)
+            })
+        })
     }
 
     /// Leaves a field of the data at `start` to the linker. What it subtracts must lie in the data's own section.
@@ -173,6 +231,9 @@ impl<'a> Builder<'a> {
         let Some(section) = self.unit.plan.home(id) else { return Ok(()) };
         let start = self.reserve(section, variable.size, self.unit.plan.session.module.globals[id].align_log2)?;
         self.unit.globals[id] = Some(Extent { start, size: variable.size });
+        if self.unit.plan.sections[section].has(elf::SHF_EXECINSTR) {
+            self.mark(start, 0, self.unit.plan.session.machine.object.data_marker);
+        }
         if self.unit.plan.sections[section].is_zeros() {
             return Ok(());
         }
@@ -261,9 +322,7 @@ impl<'a> Builder<'a> {
         let section = self.unit.plan.section(Section {
             name: b".eh_frame".into(),
             kind: elf::SectionType(format.unwind_section_type),
-            flags: elf::SHF_ALLOC,
-            entry_size: 0,
-            comdat: None,
+            ..READ_ONLY.into()
         });
         self.append(section, table.bytes(), format.word_bytes.ilog2() as u8)?;
         let kind = data_relocation(format, UnwindTable::POINTER_SIZE, RelocationOrigin::Place)?;

@@ -4,6 +4,7 @@
 //! written straight from it. For an object or the JIT, a [`Builder`] fills the sections with bytes and gives a
 //! [`Unit`], in which only the fields that need a linker are left open.
 
+mod attributes;
 mod builder;
 mod check;
 mod contents;

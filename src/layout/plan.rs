@@ -18,12 +18,15 @@ use crate::index::IdVec;
 use crate::ir::{GlobalId, GlobalKind, Linkage, Place, Structor, Variable};
 use crate::options::Output;
 use crate::pipeline::Session;
+use crate::target::Features;
 
 pub struct Plan<'a> {
     pub session: Session<'a>,
     pub sections: IdVec<SectionId, Section>,
     /// The entries of the constructor and destructor tables, in order.
     pub structors: Vec<(SectionId, GlobalId)>,
+    /// The features of all functions so far, if there is one.
+    pub(super) used_features: Option<Features>,
     /// Finds a section by all but its being writable, so that a named one can mix constants and variables.
     section_ids: FxHashMap<Section, SectionId>,
     homes: IdVec<GlobalId, SectionId>,
@@ -37,6 +40,7 @@ impl<'a> Plan<'a> {
             session,
             sections: IdVec::default(),
             structors: Vec::new(),
+            used_features: None,
             section_ids: FxHashMap::default(),
             homes: IdVec::default(),
             symbols: FxHashMap::with_capacity_and_hasher(module.globals.len(), Default::default()),

@@ -27,6 +27,8 @@ pub struct Section {
     /// The size of the constants or characters, if the linker may merge equal ones. Otherwise 0.
     pub entry_size: u8,
     pub comdat: Option<ComdatId>,
+    /// The section that this one describes, and whose order it follows.
+    pub link: Option<SectionId>,
 }
 
 /// A section whose name implies its type and flags, also with a dot and more after it.
@@ -57,7 +59,7 @@ impl Standard {
 
 impl From<Standard> for Section {
     fn from(Standard(name, kind, flags): Standard) -> Self {
-        Self { name: name.as_bytes().into(), kind, flags, entry_size: 0, comdat: None }
+        Self { name: name.as_bytes().into(), kind, flags, entry_size: 0, comdat: None, link: None }
     }
 }
 
@@ -91,6 +93,12 @@ impl Section {
         } else {
             self
         }
+    }
+
+    /// A read-only section that goes with this section of code, and is named after it.
+    pub(super) fn companion(&self, prefix: &[u8]) -> Self {
+        let suffix = if self.name == TEXT.0.as_bytes() { &[][..] } else { &self.name };
+        Self { name: [prefix, suffix].concat().into(), comdat: self.comdat, ..READ_ONLY.into() }
     }
 
     /// The section in which the linker merges constants of this size, if there is one.
@@ -161,7 +169,7 @@ impl Section {
         let standard = standards.into_iter().find(|standard| standard.covers(name));
         let Standard(_, kind, implied) = standard.unwrap_or(READ_ONLY);
         let needed = SectionFlags(natural.flags.0 & !(elf::SHF_MERGE | elf::SHF_STRINGS).0);
-        let section = Self { name: name.to_vec().into(), kind, flags: implied | needed, entry_size: 0, comdat: None };
+        let section = Self { name: name.to_vec().into(), kind, flags: implied | needed, ..READ_ONLY.into() };
         let fault = if name.is_empty() || name.contains(&0) {
             "has a name that ELF cannot hold"
         } else if [&b".note.GNU-stack"[..], b".eh_frame", b".symtab", b".strtab", b".shstrtab"].contains(&name) {

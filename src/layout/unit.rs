@@ -20,9 +20,11 @@ pub struct Unit<'a> {
     pub imports: Vec<&'static str>,
     /// The `.eh_frame` section, if any function has an unwind table.
     pub unwind: Option<SectionId>,
+    /// The local symbols that tell code from data.
+    pub markers: Vec<(Location, &'static str)>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
     pub section: SectionId,
     pub offset: u64,
@@ -48,6 +50,8 @@ pub enum Target {
     /// This module's definition of a global, even if another replaces it.
     Definition(GlobalId),
     Local(LocalId),
+    /// The start of a section.
+    Section(SectionId),
     /// An index into [`Unit::imports`].
     Import(u32),
 }
@@ -69,6 +73,7 @@ impl Unit<'_> {
         match target {
             Target::Global(id) | Target::Definition(id) => self.globals[id].map(|extent| extent.start),
             Target::Local(id) => Some(self.locals[id].location),
+            Target::Section(section) => Some(Location { section, offset: 0 }),
             Target::Import(_) => None,
         }
     }

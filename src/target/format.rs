@@ -1,5 +1,7 @@
 //! What object files, assembly text and the JIT need to know of a target.
 
+use super::FeatureTest;
+
 /// The facts of a target's `target` entry, and its relocations.
 #[derive(Debug)]
 pub struct ObjectFormat {
@@ -10,7 +12,9 @@ pub struct ObjectFormat {
     pub explicit_addends: bool,
     /// Whether static code still goes through the global offset table for symbols that are not `dso_local`.
     pub static_uses_got: bool,
-    /// The type of the `.eh_frame` section.
+    /// `unwind_format call_frames` or `unwind_format exception_index`.
+    pub unwind_format: UnwindFormat,
+    /// The type of the section in which unwinders look functions up.
     pub unwind_section_type: u32,
     /// Fills the gaps between functions.
     pub code_fill: &'static [u8],
@@ -18,13 +22,45 @@ pub struct ObjectFormat {
     pub comment: &'static str,
     /// What goes before `function`, `progbits` and the like in assembly text.
     pub type_prefix: &'static str,
-    /// Lines that open every assembly file.
-    pub preamble: &'static str,
+    /// Lines that open an assembly file, in order: `preamble "line" "line" if feature && !feature`. The clause may
+    /// repeat. Its guard is optional, and sees the features that any function of the module has.
+    pub preamble: &'static [(&'static str, FeatureTest)],
+    /// Build attributes: `attribute tag: value if feature && !feature`, with a number or a text as the value. The
+    /// clause may repeat, and the last that holds for a tag counts. Guards are as for `preamble`.
+    pub attribute: &'static [(u32, AttributeValue, FeatureTest)],
+    /// The name and type of the section that holds the attributes, and whose tags they are.
+    pub attribute_section: &'static str,
+    pub attribute_section_type: u32,
+    pub attribute_vendor: &'static str,
+    /// The directive that states an attribute in assembly text.
+    pub attribute_directive: &'static str,
+    /// The names of the local symbols that mark where code starts, and where data among code does. Empty for none.
+    pub code_marker: &'static str,
+    pub data_marker: &'static str,
+    /// The relocation of the entries in tables of constructors and destructors, or 0 for that of any address.
+    pub structor_elf_type: u32,
+    /// What asks for that relocation after a name in assembly text.
+    pub structor_suffix: &'static str,
     pub dwarf_stack_pointer: u16,
     pub dwarf_return_address: u16,
     /// How many bytes a call pushes. If any, they are the return address.
     pub call_pushes: u8,
     pub relocations: &'static [RelocationKind],
+}
+
+/// How frames are described to unwinders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnwindFormat {
+    /// DWARF's call frame information, in `.eh_frame`.
+    CallFrames,
+    /// See [`exception_index`](super::exception_index).
+    ExceptionIndex,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttributeValue {
+    Number(u32),
+    Text(&'static str),
 }
 
 /// One `relocation` entry.

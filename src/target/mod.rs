@@ -1,8 +1,10 @@
 //! Targets: the tables that `backend!` generates, and the built-in ones.
 
 mod convention;
+pub mod exception_index;
 mod form;
 mod format;
+mod host;
 mod registers;
 mod rule;
 
@@ -21,6 +23,7 @@ pub mod x86_32 {
 pub use convention::*;
 pub use form::*;
 pub use format::*;
+pub use host::host_features;
 pub use registers::*;
 pub use rule::*;
 

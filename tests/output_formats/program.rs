@@ -37,7 +37,11 @@ pub struct Program {
 impl Program {
     /// `WORD` in the source stands for the integer as wide as a pointer.
     pub fn new(platform: Platform, source: &str) -> Self {
-        Self { platform, options: Options::default(), source: source.replace("WORD", platform.machine.word.name()) }
+        Self {
+            platform,
+            options: Options::default(),
+            source: source.replace("WORD", &platform.machine.word.to_string()),
+        }
     }
 
     pub fn compile<T>(&self, output: Output, finish: impl FnOnce(&mut Driver<'_, '_>) -> Result<T>) -> Result<T> {

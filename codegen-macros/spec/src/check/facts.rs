@@ -26,6 +26,9 @@ enum Kind {
     Units,
     RegistersByType,
     NumberByType,
+    /// These two may repeat, and depend on features.
+    GuardedTexts,
+    Attributes,
 }
 
 /// Each clause's name and kind, and whether it is required.
@@ -54,7 +57,17 @@ const TARGET: &Schema = &[
     ("code_fill", Kind::Bytes, true),
     ("comment", Kind::Text, true),
     ("type_prefix", Kind::Text, true),
-    ("preamble", Kind::Text, false),
+    ("preamble", Kind::GuardedTexts, false),
+    ("unwind_format", Kind::Choice("UnwindFormat", &["call_frames", "exception_index"]), false),
+    ("attribute", Kind::Attributes, false),
+    ("attribute_section", Kind::Text, false),
+    ("attribute_section_type", Kind::Number, false),
+    ("attribute_vendor", Kind::Text, false),
+    ("attribute_directive", Kind::Text, false),
+    ("code_marker", Kind::Text, false),
+    ("data_marker", Kind::Text, false),
+    ("structor_elf_type", Kind::Number, false),
+    ("structor_suffix", Kind::Text, false),
 ];
 
 const CONVENTION: &Schema = &[
@@ -107,7 +120,7 @@ impl Checker {
             let Some(&(name, kind, _)) = schema.iter().find(|known| known.0 == clause.keyword.text) else {
                 return unknown_clause(clause.keyword.span, &schema.iter().map(|known| known.0).collect::<Vec<_>>());
             };
-            if self.holds(clause.guard.as_ref())? {
+            if matches!(kind, Kind::GuardedTexts | Kind::Attributes) || self.holds(clause.guard.as_ref())? {
                 let earlier = facts.remove(name).expect("every fact starts absent");
                 facts.insert(name, self.fact(clause, kind, earlier)?);
             }
@@ -163,6 +176,19 @@ impl Checker {
                 table.extend(types()?.into_iter().map(|ty| (ty, number)));
                 Fact::NumberByType(table)
             }
+            (_, Fact::GuardedTexts(mut lines)) => {
+                if let Some(test) = self.feature_test(clause.guard.as_ref())? {
+                    lines.extend(texts()?.into_iter().map(|line| (line, test)));
+                }
+                Fact::GuardedTexts(lines)
+            }
+            (_, Fact::Attributes(mut attributes)) => {
+                let (value, place) = only(self.eval_members(&clause.values, &scope)?, span)?;
+                let value = value.literal(place).map(Fact::Text).or_else(|_| value.number(place).map(Fact::Number))?;
+                let tag = only(numbers()?, span)?;
+                attributes.extend(self.feature_test(clause.guard.as_ref())?.map(|test| (tag, value, test)));
+                Fact::Attributes(attributes)
+            }
             _ => Fact::Flag(true),
         })
     }
@@ -185,6 +211,8 @@ fn absent(kind: Kind) -> Fact {
         Kind::Choice(rust_type, variants) => Fact::Choice(rust_type, variants[0]),
         Kind::Register => Fact::Register(None),
         Kind::Units => Fact::Units(0),
+        Kind::GuardedTexts => Fact::GuardedTexts(vec![]),
+        Kind::Attributes => Fact::Attributes(vec![]),
         Kind::RegistersByType => Fact::RegistersByType(BTreeMap::new()),
         Kind::NumberByType => Fact::NumberByType(BTreeMap::new()),
     }

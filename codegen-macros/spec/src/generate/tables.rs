@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 /// The facts of a `target` entry that go to `ObjectFormat`. The others are fields of `Machine`.
-const OBJECT_FACTS: [&str; 11] = [
+const OBJECT_FACTS: &[&str] = &[
     "elf_machine",
     "elf_flags",
     "explicit_addends",
@@ -22,6 +22,16 @@ const OBJECT_FACTS: [&str; 11] = [
     "comment",
     "type_prefix",
     "preamble",
+    "unwind_format",
+    "attribute",
+    "attribute_section",
+    "attribute_section_type",
+    "attribute_vendor",
+    "attribute_directive",
+    "code_marker",
+    "data_marker",
+    "structor_elf_type",
+    "structor_suffix",
     "dwarf_return_address",
     "call_pushes",
 ];
@@ -135,6 +145,14 @@ fn facts(facts: &Facts, wanted: impl Fn(&str) -> bool) -> TokenStream {
             }
             Fact::Register(unit) => register(*unit),
             Fact::Units(units) => quote!(#units),
+            Fact::GuardedTexts(lines) => {
+                let (lines, tests) = (lines.iter().map(|line| &line.0), lines.iter().map(|line| feature_test(line.1)));
+                quote!(&[#((#lines, #tests)),*])
+            }
+            Fact::Attributes(attributes) => {
+                let attributes = attributes.iter().map(attribute);
+                quote!(&[#(#attributes),*])
+            }
             Fact::RegistersByType(table) => by_type(&|ty| {
                 let registers = table.get(&ty).into_iter().flatten().map(|&unit| register(Some(unit)));
                 quote!(&[#(#registers),*])
@@ -148,6 +166,19 @@ fn facts(facts: &Facts, wanted: impl Fn(&str) -> bool) -> TokenStream {
         quote!(#name: #value,)
     };
     facts.iter().filter(|(name, _)| wanted(name)).map(field).collect()
+}
+
+fn attribute((tag, value, test): &(i64, Fact, FeatureTest)) -> TokenStream {
+    let value = match value {
+        Fact::Text(text) => quote!(Text(#text)),
+        Fact::Number(value) => {
+            let value = number(*value);
+            quote!(Number(#value))
+        }
+        _ => unreachable!("the checker admits numbers and texts"),
+    };
+    let (tag, test) = (number(*tag), feature_test(*test));
+    quote!((#tag, AttributeValue::#value, #test))
 }
 
 fn object_format(spec: &Spec) -> TokenStream {

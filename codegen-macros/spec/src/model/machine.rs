@@ -141,6 +141,9 @@ pub enum Fact {
     Choice(&'static str, &'static str),
     Register(Option<Unit>),
     Units(u64),
+    GuardedTexts(Vec<(String, FeatureTest)>),
+    /// Tags, each with a number or a text.
+    Attributes(Vec<(i64, Fact, FeatureTest)>),
     RegistersByType(BTreeMap<Type, Vec<Unit>>),
     NumberByType(BTreeMap<Type, i64>),
 }
