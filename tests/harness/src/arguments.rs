@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches};
 
 use crate::Result;
 use crate::frazil::LEVELS;
-use crate::toolchain::{TARGETS, Target};
+use crate::toolchain::{EXAMPLE_TARGETS, TARGETS, Target};
 
 /// An option that takes a comma-separated list out of `choices`.
 pub fn list(name: &'static str, choices: impl IntoIterator<Item = &'static str>, help: &'static str) -> Arg {
@@ -23,9 +23,9 @@ pub fn number(name: &'static str, help: &'static str) -> Arg {
 }
 
 pub fn common() -> [Arg; 4] {
-    let names = TARGETS.map(|target| target.name);
+    let names = TARGETS.iter().chain(&EXAMPLE_TARGETS).map(|target| target.name);
     [
-        list("target", names.into_iter().chain(["all"]), "The targets").default_value(names[0]),
+        list("target", names.chain(["all"]), "The targets; `all` is the built-in ones").default_value(TARGETS[0].name),
         list("level", LEVELS, "Frazil's levels").default_values(LEVELS),
         Arg::new("flag").long("flag").allow_hyphen_values(true).action(ArgAction::Append).help("An option for Frazil"),
         switch("prepare", "Only fill the cache; do not run Frazil"),
@@ -38,7 +38,9 @@ pub fn strings(matches: &ArgMatches, name: &str) -> Vec<String> {
 
 pub fn targets(matches: &ArgMatches) -> Vec<&'static Target> {
     let names = strings(matches, "target");
-    TARGETS.into_iter().filter(|target| names.iter().any(|name| name == "all" || name == target.name)).collect()
+    let is_named = |wanted: &str| names.iter().any(|name| name == wanted);
+    let built_in = TARGETS.into_iter().filter(|target| is_named("all") || is_named(target.name));
+    built_in.chain(EXAMPLE_TARGETS.into_iter().filter(|target| is_named(target.name))).collect()
 }
 
 /// 0 if all was well, 1 if Frazil was at fault, 2 if the run could not be made.

@@ -76,7 +76,23 @@ pub const ARMV7A: Target = Target {
     has_tpde: false,
 };
 
+pub const RISCV64: Target = Target {
+    name: "riscv64",
+    triple: "riscv64-linux-gnu",
+    gnu_prefix: "riscv64-linux-gnu",
+    c_flags: &["-march=rv64gc"],
+    llc_flags: &["-mattr=+m,+a,+f,+d", "-target-abi=lp64d"],
+    link_flags: &["-Wl,--as-needed", "-latomic"],
+    emulator: &["qemu-riscv64", "-L", "/usr/riscv64-linux-gnu"],
+    widest_integer: 128,
+    float_types: &["float", "double"],
+    has_tpde: false,
+};
+
+/// The targets of the `frazil` program.
 pub const TARGETS: [&Target; 3] = [&X86_64, &I686, &ARMV7A];
+/// The targets that a crate in `examples` has a program for.
+pub const EXAMPLE_TARGETS: [&Target; 1] = [&RISCV64];
 
 impl Target {
     /// A clang that writes bitcode without vectors. The flags that turn them off must follow the level.
