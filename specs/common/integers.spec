@@ -174,6 +174,7 @@ expand<t: full> t bswap(a) =>
   fshl(halves, halves, t.bits / 2)
 
 expand prefetch(_) => 0
+expand stack_guard(variable) => load<word>(variable, 2)
 
 # A `va_list` is a pointer, unless the target says otherwise.
 expand fill_va_list(list, _, _, _, stack) => store(list, stack)

@@ -286,6 +286,8 @@ op caller_frame(frame: word) -> word is reading
 op return_address(frame: word) -> word is reading
 ## The address that thread-local storage is found from.
 op thread_pointer() -> word
+## The stack protector's secret. `variable` is where it is, unless the target keeps it with the thread.
+op stack_guard(variable: word) -> word is effectful
 ## Stops the program.
 op trap() is effectful
 ## Stops in the debugger.

@@ -84,6 +84,11 @@ inst THREAD_POINTER(out dst: gpr<i64>) if word == i64
   bytes  64 rex(true, dst, 0) 8B [00 dst[2:0] 100] 25 00 00 00 00
   select thread_pointer()
 
+inst STACK_GUARD(out dst: gpr<i64>) if word == i64
+  asm    "movq %fs:40, {dst}"
+  bytes  64 rex(true, dst, 0) 8B [00 dst[2:0] 100] 25 28 00 00 00
+  select stack_guard(_)
+
 inst TLS_LOCAL_OFFSET(out dst: gpr<i64>, s: symbol) if word == i64
   asm    "movq ${s}@TPOFF, {dst}"
   bytes  plain(i64, 0xC6, 0, dst) tls_local(s) 00 00 00 00
@@ -122,6 +127,11 @@ inst THREAD_POINTER(out dst: gpr<i32>) if word == i32
   asm    "movl %gs:0, {dst}"
   bytes  65 if dst == 0 { A1 } else { 8B [00 dst:3 101] } 00 00 00 00
   select thread_pointer()
+
+inst STACK_GUARD(out dst: gpr<i32>) if word == i32
+  asm    "movl %gs:20, {dst}"
+  bytes  65 if dst == 0 { A1 } else { 8B [00 dst:3 101] } 14 00 00 00
+  select stack_guard(_)
 
 inst TLS_LOCAL_OFFSET(out dst: gpr<i32>, s: symbol) if word == i32
   asm    "movl ${s}@NTPOFF, {dst}"

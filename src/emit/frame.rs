@@ -45,6 +45,7 @@ impl Frame {
             (
                 mir.slots[slot].kind != SlotKind::Outgoing,
                 mir.slots[slot].kind != SlotKind::Spill,
+                mir.slots[slot].kind == SlotKind::Guard,
                 mir.slots[slot].size,
                 slot,
             )

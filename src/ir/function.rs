@@ -193,6 +193,8 @@ pub struct Function {
     pub insts: IdVec<Value, Inst>,
     pub blocks: IdVec<Block, BlockData>,
     pub slots: IdVec<SlotId, Slot>,
+    /// The slot of the stack protector, which must lie above the others.
+    pub guard_slot: Option<SlotId>,
     pub calls: Vec<CallSite>,
     pub assembly: Vec<InlineAsm>,
     /// Blocks whose addresses the module's data holds.
@@ -222,6 +224,7 @@ impl Function {
         self.insts.clear();
         self.blocks.clear();
         self.slots.clear();
+        self.guard_slot = None;
         self.calls.clear();
         self.assembly.clear();
         self.exported_blocks.clear();

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Attributes, FramePointer, Passing};
 
 /// Attributes of a function or variable that the back end would have to implement, and does not.
-const REFUSED: [&str; 32] = [
+const REFUSED: [&str; 29] = [
     "bss-section",
     "data-section",
     "fentry-call",
@@ -36,9 +36,6 @@ const REFUSED: [&str; 32] = [
     "shadowcallstack",
     "speculative_load_hardening",
     "split-stack",
-    "ssp",
-    "sspreq",
-    "sspstrong",
     "strictfp",
     "use-soft-float",
     "xray-instruction-threshold",
@@ -57,8 +54,19 @@ pub enum Argument<'a> {
     Text(&'a [u8]),
 }
 
+/// When a function has a stack protector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Protection {
+    #[default]
+    Never,
+    /// If a store could run past the end of its stack memory.
+    IfExposed,
+    Always,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct FunctionAttributes {
+    pub protection: Protection,
     pub cold: bool,
     pub returns_twice: bool,
     pub no_tail_calls: bool,
@@ -101,6 +109,8 @@ impl FunctionAttributes {
             b"cold" => self.cold = true,
             b"returns_twice" => self.returns_twice = true,
             b"disable-tail-calls" => self.no_tail_calls = text == b"true",
+            b"ssp" | b"sspstrong" => self.protection = self.protection.max(Protection::IfExposed),
+            b"sspreq" => self.protection = Protection::Always,
             b"nounwind" => self.no_unwind = true,
             b"uwtable" => self.unwind_table = true,
             b"noredzone" => self.kept.no_red_zone = true,
@@ -123,6 +133,7 @@ impl FunctionAttributes {
 
     /// Adds the attributes of a group.
     pub fn merge(&mut self, other: &Self) {
+        self.protection = self.protection.max(other.protection);
         self.cold |= other.cold;
         self.returns_twice |= other.returns_twice;
         self.no_tail_calls |= other.no_tail_calls;

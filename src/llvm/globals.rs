@@ -124,13 +124,14 @@ pub struct Source<'a> {
     pub borrowed_blocks: Vec<(GlobalId, Block)>,
 }
 
-/// Acts on a module flag whose value is a number.
-pub fn apply_flag(module: &mut Module, name: &[u8], value: i64) -> Result<()> {
+/// Acts on a module flag. `value` is its number, if it has one.
+pub fn apply_flag(module: &mut Module, name: &[u8], value: Option<i64>) -> Result<()> {
     const SMALL_CODE_MODEL: i64 = 1;
+    let (moves_guard, value) = (name.starts_with(b"stack-protector-guard"), value.unwrap_or(0));
     match name {
         b"PIE Level" => module.is_executable = value != 0,
         b"Code Model" if value > SMALL_CODE_MODEL => return Err(Error::unsupported("a code model other than `small`")),
-        _ if value != 0 && REFUSED_FLAGS.iter().any(|refused| refused.as_bytes() == name) => {
+        _ if moves_guard || value != 0 && REFUSED_FLAGS.iter().any(|refused| refused.as_bytes() == name) => {
             return Err(Error::unsupported(format_args!("the `{}` module flag", name.escape_ascii())));
         }
         _ => {}

@@ -213,6 +213,8 @@ pub struct Recipe {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotKind {
     Local,
+    /// Lies between all other slots and the saved registers.
+    Guard,
     Spill,
     /// At this offset in the arguments that the caller left on the stack.
     Incoming(u32),

@@ -250,6 +250,7 @@ impl Selector<'_> {
         }));
         mir.slots[own.incoming] = FrameSlot { size: 0, align_log2: 0, kind: SlotKind::Incoming(0) };
         mir.slots[own.outgoing].kind = SlotKind::Outgoing;
+        self.function.guard_slot.inspect(|&slot| mir.slots[slot].kind = SlotKind::Guard);
         let (frame, stack_align_log2) = (&mut mir.frame, own.convention.stack_align.ilog2() as u8);
         let align_log2 = mir.slots.iter().map(|slot| slot.align_log2).fold(stack_align_log2, u8::max);
         frame.realign_log2 = (align_log2 > stack_align_log2 || attributes.realign_stack).then_some(align_log2);

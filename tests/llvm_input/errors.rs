@@ -90,7 +90,8 @@ fn refusals() {
         "$c = comdat largest @c = global i8 0, comdat",
         "!llvm.module.flags = !{!0} !0 = !{i32 8, !\"cf-protection-branch\", i32 1}",
         "!llvm.module.flags = !{!0} !0 = !{i32 1, !\"Code Model\", i32 4}",
-        "define void @f() sspstrong { ret void }",
+        "!llvm.module.flags = !{!0} !0 = !{i32 1, !\"stack-protector-guard\", !\"global\"}",
+        "define void @f() safestack { ret void }",
         "define void @f() naked { unreachable }",
         "define void @f() strictfp { ret void }",
         "define void @f() \"probe-stack\"=\"inline-asm\" { ret void }",
@@ -112,7 +113,7 @@ fn refusals() {
         "callbr void asm \"\", \"!i\"() to label %x [label %x] x: ret i32 0",
         "call void %p() [ \"deopt\"(i32 1) ] ret i32 0",
         "call void @llvm.x86.sse2.pause() ret i32 0",
-        "%x = call i32 @llvm.eh.sjlj.setjmp(ptr %p) ret i32 %x",
+        "%x = call i32 @llvm.eh.typeid.for.p0(ptr %p) ret i32 %x",
         "%x = load atomic i32, ptr %p seq_cst, align 2 ret i32 %x",
         "%x = getelementptr i8, ptr %p, <2 x i64> zeroinitializer ret i32 0",
     ];
@@ -132,9 +133,9 @@ fn refusals() {
 fn positions_count_lines() {
     let text = "\u{FEFF}; comment\r\ndefine void @f() {\r\n\tstore i8 0, ptr %p\r\n\tret void\r\n}";
     assert_eq!(read(text.as_bytes()).unwrap_err().to_string(), "3:18: in function `f`: `%p` is not defined");
-    let error = read(&assemble("define void @f() ssp { ret void }")).unwrap_err().to_string();
+    let error = read(&assemble("define void @f() safestack { ret void }")).unwrap_err().to_string();
     assert!(
-        error.starts_with("at byte ") && error.ends_with("in function `f`: not supported: the `ssp` attribute"),
+        error.starts_with("at byte ") && error.ends_with("in function `f`: not supported: the `safestack` attribute"),
         "{error}"
     );
 }

@@ -53,7 +53,7 @@ impl<'a> Metadata<'a> {
         for &flag in &metadata.flags {
             nodes.operands(flag, &mut operands)?;
             if let [_, name, value] = operands[..]
-                && let Some((name, value)) = nodes.string(name).zip(nodes.number(value)?)
+                && let (Some(name), value) = (nodes.string(name), nodes.number(value)?)
             {
                 apply_flag(module, name, value)?;
             }

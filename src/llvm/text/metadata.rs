@@ -36,7 +36,7 @@ pub fn apply_module_flags(text: &[u8], outline: &Outline<'_>, module: &mut Modul
     flags.dedup();
     for flag in flags {
         let mut parts = operands(text, flag).skip(1);
-        if let Some((name, value)) = parts.next().zip(parts.next().and_then(number)) {
+        if let Some((name, value)) = parts.next().zip(parts.next().map(number)) {
             apply_flag(module, &name.string(), value).map_err(|error| error.at(super::lexer::locate(text, flag)))?;
         }
     }

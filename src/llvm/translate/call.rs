@@ -148,6 +148,7 @@ impl<'a> Translator<'a> {
         let results = self.push_results(self.result, attributes.result)?;
         let fixed_params = ty.variadic.then_some(params.end);
         self.function.signature = Signature { convention: convention(number)?, params, results, fixed_params };
+        self.begin_guard(attributes.function.protection);
         Ok(())
     }
 
@@ -227,6 +228,9 @@ impl<'a> Translator<'a> {
             returns_twice: stated.returns_twice || declared.returns_twice,
         };
         self.function.blocks[self.block].cold |= stated.cold || declared.cold;
+        if site.tail == Tail::Required {
+            self.guard_tail_call();
+        }
         Ok(self.function.call(site, self.address(address)?, values))
     }
 

@@ -23,7 +23,7 @@ impl Translator<'_> {
     }
 
     /// A new block that stands for the end of `block`.
-    fn last_part_of(&mut self, block: Block) -> Block {
+    pub(super) fn last_part_of(&mut self, block: Block) -> Block {
         let part = self.function.new_block();
         let name = std::mem::replace(&mut self.function.blocks[block].phi_name, part);
         self.function.blocks[part].phi_name = name;
@@ -36,17 +36,29 @@ impl Translator<'_> {
 
     /// Makes the instructions from `start` on run just before the entry block's terminator.
     pub(super) fn end_entry_with(&mut self, start: usize) {
-        let entry = self.entry_end;
-        let part = self.last_part_of(entry);
+        self.move_terminator(self.entry_end, start, None);
+    }
+
+    /// Makes a new block of the instructions from `start` on and the terminator of `block`, and gives it. `block`
+    /// then jumps to `detour`, or else to the new block.
+    pub(super) fn move_terminator(&mut self, block: Block, start: usize, detour: Option<Block>) -> Block {
+        let part = self.last_part_of(block);
         let function = &mut self.function;
-        let terminator = function.terminator(entry);
+        let terminator = function.terminator(block);
         let moved = function.insts[terminator];
         function.insts.push(moved);
         function.insts[terminator].op = Op::Jump;
         function.insts[terminator].args = [Value(0); 3];
         function.blocks[part].insts = Span::new(start, function.insts.len());
-        let jump = Span::append(&mut function.successor_pool, [part.into()]);
-        function.blocks[part].successors = std::mem::replace(&mut function.blocks[entry].successors, jump);
+        let jump = Span::append(&mut function.successor_pool, [detour.unwrap_or(part).into()]);
+        function.blocks[part].successors = std::mem::replace(&mut function.blocks[block].successors, jump);
+        part
+    }
+
+    /// Begins a later part of the input's block, in which no phi may come.
+    pub(super) fn resume_in(&mut self, part: Block) {
+        self.begin_block(part);
+        self.phis_end -= 1;
     }
 
     /// A loop whose `body` turns a value into the next one and a condition for leaving. Gives the last value.
@@ -64,9 +76,7 @@ impl Translator<'_> {
         let (next, done) = body(self, phi)?;
         self.function.operands_mut(phi)[1] = next;
         self.function.end_block(repeated, Op::Branch, &[done], [after.into(), repeated.into()]);
-        self.begin_block(after);
-        // The input's block has begun already, so no phi may follow.
-        self.phis_end = phi.0 as usize;
+        self.resume_in(after);
         Ok(next)
     }
 
@@ -156,6 +166,7 @@ impl Translator<'_> {
             (None, None) => {}
             _ => return Err(Error::invalid("`ret` does not match the function's result type")),
         }
+        self.guard_return();
         self.end(Op::Return, &values, &[])?;
         self.values = values;
         self.check_size()

@@ -45,6 +45,10 @@ pub enum Intrinsic {
     LoadRelative,
     ClearCache,
     RoundingMode,
+    /// `__builtin_setjmp` and `__builtin_longjmp`. They are the C library's, on a `jmp_buf` in the frame. The second
+    /// word of the builtin's own buffer points to that.
+    SetJump,
+    LongJump,
 }
 
 pub type Results = SmallVec<[Value; 2]>;
@@ -158,6 +162,8 @@ impl Intrinsic {
             "objectsize" => ObjectSize,
             "load.relative" => LoadRelative,
             "clear_cache" => ClearCache,
+            "eh.sjlj.setjmp" => SetJump,
+            "eh.sjlj.longjmp" => LongJump,
             "get.rounding" | "flt.rounds" => RoundingMode,
             _ => float_intrinsic(stem).map_or(Refused, Float),
         }
@@ -216,6 +222,13 @@ impl Translator<'_> {
             }
             (Intrinsic::ClearCache, &[start, end]) => {
                 self.function.call_runtime("__clear_cache", &[self.address(start)?, self.address(end)?], &[]);
+                smallvec![]
+            }
+            (Intrinsic::SetJump, &[buffer]) => smallvec![self.set_jump(buffer)?],
+            (Intrinsic::LongJump, &[buffer]) => {
+                let link = self.jump_link(buffer)?;
+                let arguments = [self.function.load(self.function.word, link, 0), self.function.constant(Type::I32, 1)];
+                self.function.call_runtime("_longjmp", &arguments, &[]);
                 smallvec![]
             }
             _ => smallvec![self.scalar_intrinsic(intrinsic, arguments, ty)?],
@@ -355,6 +368,21 @@ impl Translator<'_> {
         }
         let is_exact = function.icmp(Predicate::Eq, restored, a);
         Ok(function.select(is_exact, shifted, limit))
+    }
+
+    fn jump_link(&mut self, buffer: Value) -> Result<Value> {
+        Ok(self.function.offset(self.address(buffer)?, self.function.word.bytes().into()))
+    }
+
+    fn set_jump(&mut self, buffer: Value) -> Result<Value> {
+        /// More than the `jmp_buf` of any target's C library takes.
+        const STATE_BYTES: u64 = 1024;
+        let (link, state) = (self.jump_link(buffer)?, self.function.new_slot(STATE_BYTES, 3));
+        self.function.store(link, state, 0);
+        let call = self.function.call_runtime("_setjmp", &[state], &[Type::I32]);
+        let site = self.function.insts[call].table_index();
+        self.function.calls[site].returns_twice = true;
+        Ok(call)
     }
 
     fn mark_lifetime(&mut self, op: Op, address: Value) -> Results {

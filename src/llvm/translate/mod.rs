@@ -13,6 +13,7 @@ mod constant;
 mod control;
 mod float;
 mod forward;
+mod guard;
 mod intrinsic;
 mod memory;
 
@@ -78,6 +79,7 @@ pub struct Translator<'a> {
     aggregates: Vec<(TypeId, Span)>,
     scalars: Vec<Value>,
     forward: forward::Placeholders,
+    guard: guard::Guard,
     /// No block of the input has this index or a higher one.
     pub input_blocks: usize,
     /// The block being filled.
@@ -109,6 +111,7 @@ impl<'a> Translator<'a> {
             aggregates: Vec::new(),
             scalars: Vec::new(),
             forward: forward::Placeholders::default(),
+            guard: guard::Guard::default(),
             input_blocks: 0,
             block: Block(0),
             entry_end: Block(0),
@@ -145,6 +148,7 @@ impl<'a> Translator<'a> {
     pub fn finish(&mut self) -> Result<()> {
         self.compute_phi_constants()?;
         self.patch_forward_references();
+        self.finish_guard();
         if self.vague_lifetimes {
             // A slot with only some of its markers would seem dead while it is in use.
             let nothing = self.function.undef(self.function.word);
