@@ -6,7 +6,7 @@ inst JMP(target: label(-126..129))
   grows  JMP_FAR
   serves jump
 
-inst JMP_FAR(target: label(simm32))
+inst JMP_FAR(target: label(-0x7FFF_FFFB..0x7FFF_FFFF))
   asm    "jmp {target}"
   bytes  E9 [(target - 5):s32]
 
@@ -17,7 +17,7 @@ inst JCC(c: cc, target: label(-126..129))
   inverts c ^ 1
   select  branch(c)
 
-inst JCC_FAR(c: cc, target: label(simm32))
+inst JCC_FAR(c: cc, target: label(-0x7FFF_FFFA..0x7FFF_FFFF))
   asm     "j{c} {target}"
   bytes   0F [1000 c:4] [(target - 6):s32]
 
@@ -50,7 +50,7 @@ inst TAIL_CALL_INDIRECT(callee: tail_call_gpr<word>)
 
 inst CALL_GOT(got: gpr<i32>, callee: symbol) if word == i32
   asm    "calll *{callee}@GOT({got})"
-  bytes  FF [10 010 got:3] got_load(callee) 00 00 00 00
+  bytes  FF [10 010 got:3] got_call(callee) 00 00 00 00
   calls
 
 ## In position-independent 32-bit code the linker's stubs need `ebx`. A call through the table itself does not.

@@ -52,6 +52,9 @@ relocation got_distance = got - place if word == i32
 relocation got_load = got_entry - got if word == i32
   elf  43
   bits value[31:0]
+relocation got_call = got_entry - got if word == i32
+  elf  3
+  bits value[31:0]
 relocation tls_dynamic = tls_descriptor - got if word == i32
   elf  18
   bits value[31:0]
@@ -111,8 +114,8 @@ rule s @ tls_symbol() if word == i64 => TLS_GET_ADDRESS(s)
 
 inst GOT_BASE(out dst: gpr<i32>) if word == i32
   asm    "calll 1f\n1:\tpopl {dst}\n\taddl $_GLOBAL_OFFSET_TABLE_+(.-1b), {dst}"
-  bytes  E8 00 00 00 00 [01011 dst:3] if dst == 0 { 05 } else { 81 [11000 dst:3] }
-  bytes  got_distance("_GLOBAL_OFFSET_TABLE_", if dst == 0 { 2 } else { 3 }) 00 00 00 00
+  bytes  E8 00 00 00 00 [01011 dst:3] 81 [11000 dst:3]
+  bytes  got_distance("_GLOBAL_OFFSET_TABLE_", 3) 00 00 00 00
   writes flags
   select got_base()
 
