@@ -1,8 +1,9 @@
-//! Compiles `specs/common` into the IR's `Op` type and the `backend!` macro, and checks every spec.
+//! Compiles `specs/common` into the IR's `Op` type and the `backend!` macro, checks every spec, and writes the
+//! samples that `tests/encodings` reads.
 
 use std::path::{Path, PathBuf};
 
-use frazil_spec::{File, Project, Report, generate};
+use frazil_spec::{File, Project, Report, generate, samples};
 
 const COMMON: [&str; 4] = ["operations", "integers", "wide", "floats"];
 const TARGETS: [&str; 1] = ["specs/x86"];
@@ -24,7 +25,9 @@ fn build() -> Result<(), Report> {
     write("backend.rs", generate::backend_macro(&common).to_string());
     for root in TARGETS {
         let project = Project::load(&common, read(root)?);
-        project.check(&project.targets())?;
+        for spec in project.check(&project.targets())? {
+            write(&format!("{}.samples", spec.name), samples::listing(&spec));
+        }
     }
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! The compiler for Frazil's spec language: parse, check, generate.
 //!
 //! [`Project::load`] parses a target's root file with `specs/common`, [`Project::check`] gives the [`Spec`] of one
-//! of its targets, and [`generate`] turns that into Rust.
+//! of its targets, [`generate`] turns that into Rust, and [`samples`] makes operands to test each form with.
 
 mod check;
 pub mod generate;
 pub mod model;
+pub mod samples;
 mod source;
 mod syntax;
 

@@ -1,0 +1,227 @@
+//! Samples of every instruction form of a checked spec, made from its operand kinds alone.
+//!
+//! A form starts from a plain sample, in which all registers differ, and from a few arrangements of it: registers
+//! shared, memory in place of a register, a feature that the encoding tests turned round. One operand is then varied
+//! at a time. Every sample is something that the compiler may ask of the encoder, except for the strays.
+
+mod addresses;
+mod comparisons;
+mod numbers;
+mod registers;
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::{self, Write};
+use std::path::Path;
+
+pub use addresses::Address;
+
+use crate::model::{Form, Immediate, Operand, OperandKind, Spec, Step, Term, Variable};
+use comparisons::compared;
+
+/// The operands of one instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sample {
+    pub features: u64,
+    /// A register's number, -1 for memory, an immediate, or a label's distance from the start of the instruction.
+    pub fields: Vec<i64>,
+    pub address: Address,
+}
+
+/// Why there is a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It shows a reader something that earlier samples of its file do not.
+    Shown,
+    Checked,
+    /// One number is outside its operand's kind, so the encoder must not take it for another.
+    Stray,
+}
+
+/// The samples of every form, as lines of words:
+///
+/// ```text
+/// form FILE NAME
+/// PURPOSE FEATURES BASE INDEX SHIFT OFFSET HAS_SYMBOL FIELD...
+/// ```
+///
+/// An absent register is -1.
+pub fn listing(spec: &Spec) -> String {
+    let (mut sampler, mut text) = (Sampler::new(spec), String::new());
+    let written: fmt::Result = spec.forms.iter().try_for_each(|form| {
+        let file = Path::new(&spec.sources.files[form.span.file].name).file_stem().unwrap_or_default();
+        writeln!(text, "form {} {}", file.display(), form.name)?;
+        for (purpose, Sample { features, fields, address }) in sampler.samples(form) {
+            let Address { base, index, shift, offset, has_symbol } = address;
+            let (features, base, index) = (features as i64, base.unwrap_or(-1), index.unwrap_or(-1));
+            write!(text, "{purpose:?} {features} {base} {index} {shift} {offset} {}", u8::from(has_symbol))?;
+            fields.iter().try_for_each(|field| write!(text, " {field}"))?;
+            text.push('\n');
+        }
+        Ok(())
+    });
+    written.expect("a string takes any text");
+    text
+}
+
+pub struct Sampler<'a> {
+    spec: &'a Spec,
+    /// Some members of each set that has a condition.
+    members: HashMap<Immediate, Vec<i64>>,
+    /// The entries that have had a member sampled, by file and place.
+    entries: HashSet<(usize, usize)>,
+    /// The files and address kinds whose shapes have been shown.
+    shapes: HashSet<(usize, usize)>,
+}
+
+/// The samples of one form so far, each once.
+#[derive(Default)]
+struct Collection {
+    samples: Vec<(Purpose, Sample)>,
+    seen: HashSet<Sample>,
+}
+
+impl Collection {
+    fn add(&mut self, is_shown: bool, sample: Sample) {
+        if self.seen.insert(sample.clone()) {
+            self.samples.push((if is_shown { Purpose::Shown } else { Purpose::Checked }, sample));
+        }
+    }
+}
+
+impl Sample {
+    fn with(&self, position: usize, value: i64) -> Self {
+        let mut sample = self.clone();
+        sample.fields[position] = value;
+        sample
+    }
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(spec: &'a Spec) -> Self {
+        Self { spec, members: HashMap::new(), entries: HashSet::new(), shapes: HashSet::new() }
+    }
+
+    /// A form has no samples if no value was found for one of its operands.
+    pub fn samples(&mut self, form: &Form) -> Vec<(Purpose, Sample)> {
+        let numbers: Vec<_> = (0..form.operands.len()).map(|position| self.numbers(form, position)).collect();
+        let Some(plain) = self.plain(form, &numbers) else { return vec![] };
+        let is_first = self.entries.insert((form.span.file, form.span.start));
+        let mut all = Collection::default();
+        let starts = self.arrangements(form, &plain);
+        for (order, start) in starts.iter().enumerate() {
+            all.add(order == 0 || is_first, start.clone());
+        }
+        for position in 0..form.operands.len() {
+            let edges = self.edge_registers(form, position);
+            for &number in &edges {
+                let sample = self.assign(form, &plain, &[(position, number)]);
+                sample.into_iter().for_each(|sample| all.add(is_first && Some(&number) == edges.last(), sample));
+            }
+            for (order, start) in starts.iter().enumerate() {
+                numbers[position]
+                    .iter()
+                    .for_each(|&value| all.add(is_first && order == 0, start.with(position, value)));
+            }
+        }
+        for (position, operand) in form.operands.iter().enumerate() {
+            let Some((kind, _)) = operand.place().and_then(|place| place.memory) else { continue };
+            let (start, is_new) = (plain.with(position, -1), self.shapes.insert((form.span.file, kind)));
+            for (is_shape, sample) in self.addresses(form, kind, &start) {
+                all.add(is_new && is_shape, sample);
+            }
+        }
+        if plain.address.has_symbol && !self.reads_table(&form.steps) {
+            for offset in [8, -4] {
+                all.add(is_first, Sample { address: Address { offset, ..plain.address }, ..plain.clone() });
+            }
+        }
+        all.samples.extend(self.strays(form, &plain).into_iter().map(|sample| (Purpose::Stray, sample)));
+        all.samples
+    }
+
+    fn plain(&self, form: &Form, numbers: &[Vec<i64>]) -> Option<Sample> {
+        let mut sample = Sample { features: self.features(form), ..Sample::default() };
+        let is_immediate = |kind: &OperandKind| matches!(kind, OperandKind::Immediate(_));
+        let immediates = form.operands.iter().filter(|operand| is_immediate(&operand.kind)).count();
+        // Immediates that limit each other, as a bit field's start and width do, leave most room when they are small.
+        let typical = if immediates > 1 { 0 } else { numbers::TYPICAL };
+        for (operand, values) in form.operands.iter().zip(numbers) {
+            sample.address.has_symbol |= operand.kind == OperandKind::Symbol;
+            sample.fields.push(match &operand.kind {
+                OperandKind::Place(place) => -i64::from(place.registers.is_none()),
+                OperandKind::Symbol => -1,
+                OperandKind::Immediate(_) => *values.iter().min_by_key(|value| value.abs_diff(typical))?,
+                _ => *values.first()?,
+            });
+        }
+        self.assign(form, &sample, &[])
+    }
+
+    /// Whether the steps refer to a table's entry for their symbol. An offset would lead to another's entry.
+    fn reads_table(&self, steps: &[Step]) -> bool {
+        steps.iter().any(|step| match step {
+            Step::Relocate { kind, symbol: None, .. } => {
+                matches!(self.spec.relocations[*kind].base, "got_entry" | "tls_descriptor" | "tls_offset_entry")
+            }
+            Step::If(_, yes, no) => self.reads_table(yes) || self.reads_table(no),
+            Step::Format(format, _) => self.reads_table(&self.spec.formats[*format].steps),
+            Step::Inst { form, .. } => self.reads_table(&self.spec.forms[*form].steps),
+            _ => false,
+        })
+    }
+
+    /// All the features that `-mattr` can name, and those of the core that the form needs.
+    fn features(&self, form: &Form) -> u64 {
+        let named = self.spec.features.iter().filter(|feature| !feature.spelling.is_empty());
+        form.guard.clone().conjuncts().iter().fold(named.fold(0, |set, feature| set | feature.closure), |set, term| {
+            match term {
+                Term::Variable(Variable::Feature(bit)) => set | 1 << bit,
+                Term::Unary("!", inner) if let Term::Variable(Variable::Feature(bit)) = **inner => set & !(1 << bit),
+                _ => set,
+            }
+        })
+    }
+
+    /// The plain sample, and those in which its operands stand otherwise to each other.
+    fn arrangements(&self, form: &Form, plain: &Sample) -> Vec<Sample> {
+        let mut starts = vec![plain.clone()];
+        for position in 0..form.operands.len() {
+            let special = compared(self.spec, form, Variable::Field(position));
+            let special = self.edge_registers(form, position).into_iter().find(|number| special.contains(number));
+            starts.extend(special.and_then(|number| self.assign(form, plain, &[(position, number)])));
+            starts.extend((0..position).filter_map(|earlier| self.shared(form, plain, earlier, position)));
+        }
+        let may_be_memory = |operand: &Operand| operand.place().is_some_and(|place| place.memory.is_some());
+        if let Some(position) = form.operands.iter().position(may_be_memory) {
+            starts.extend(starts.clone().iter().map(|start| start.with(position, -1)));
+        }
+        for bit in 0..self.spec.features.len() {
+            if !compared(self.spec, form, Variable::Feature(bit)).is_empty() {
+                starts.push(Sample { features: plain.features ^ 1 << bit, ..plain.clone() });
+            }
+        }
+        starts
+    }
+
+    /// The plain sample with an immediate, a label or an offset that has one bit too many.
+    fn strays(&self, form: &Form, plain: &Sample) -> Vec<Sample> {
+        let mut strays = Vec::new();
+        for (position, operand) in form.operands.iter().enumerate() {
+            match &operand.kind {
+                OperandKind::Immediate(set) | OperandKind::Label(set) => {
+                    let values = numbers::strays(set, plain.fields[position]);
+                    strays.extend(values.map(|value| plain.with(position, value)));
+                }
+                OperandKind::Place(place) if let Some((kind, _)) = place.memory => {
+                    let (min, max) = addresses::reach(&self.spec.addresses[kind]);
+                    for offset in numbers::strays(&Immediate::between(min, max), 0) {
+                        strays
+                            .push(Sample { address: Address { offset, ..plain.address }, ..plain.with(position, -1) });
+                    }
+                }
+                _ => {}
+            }
+        }
+        strays
+    }
+}
