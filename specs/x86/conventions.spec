@@ -26,7 +26,9 @@ rule va_copy(to, from) if word == i64 => memcpy(to, from, 24, 3)
 
 convention c cold if word == i32
   requested integers: eax edx ecx
+  requested f32 f64: xmm0..xmm2
   results integers: eax edx ecx
+  results f32 f64: xmm0..xmm2
   stacked_results floats
   preserved ebx ebp esi edi
   nest ecx
@@ -40,7 +42,6 @@ convention fast = c if word == i32
   arguments integers: ecx edx
   arguments f32 f64: xmm0..xmm2
   requested integers: ecx edx
-  results f32 f64: xmm0..xmm2
   stacked_results f80
   nest eax
   slot_align f64: 8
@@ -52,3 +53,7 @@ convention stdcall = c if word == i32
 convention fastcall = stdcall if word == i32
   requested integers: ecx edx
   nest eax
+
+convention thiscall = stdcall if word == i32
+  arguments integers: ecx
+  struct_address_on_stack

@@ -1,7 +1,7 @@
 //! Values that enter and leave a function: parameters, results, calls and inline assembly.
 //!
-//! A wide integer crosses as a group of words. The only vector that crosses is a pair of `f32` in a 64-bit word,
-//! which travels as an `f64`.
+//! A wide integer crosses as a group of words. The only vector that crosses is a pair of `f32`, which travels as
+//! an `f64` that asks for a register.
 
 use super::emitter::Split;
 use super::rebuild::{Rebuild, Step, refusal};
@@ -77,7 +77,7 @@ impl Rebuild<'_> {
         self.check(ty, op)?;
         match ty.is_vector() {
             false => Ok(self.shape(ty)),
-            true if (ty.lane(), ty.lanes(), self.out.word) == (Type::F32, 2, Type::I64) => Ok((Type::F64, 1)),
+            true if (ty.lane(), ty.lanes()) == (Type::F32, 2) => Ok((Type::F64, 1)),
             true => Err(refusal(op, ty)),
         }
     }
@@ -103,7 +103,7 @@ impl Rebuild<'_> {
             let param = self.out.function.param_pool[index];
             let (ty, count) = self.carrier(param.ty, op)?;
             let word = Param { in_register: param.in_register, ..Param::from(ty) };
-            let mut first = Param { ty, ..param };
+            let mut first = Param { ty, in_register: param.in_register || param.ty.is_vector(), ..param };
             if count > 1 {
                 let align_log2 = (2 * ty.bytes()).ilog2() as u8;
                 first = Param { grouping: Grouping::Words, size: count as u32, align_log2, ..word };

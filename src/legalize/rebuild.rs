@@ -283,5 +283,6 @@ impl Rebuild<'_> {
 }
 
 pub(super) fn refusal(op: Op, ty: Type) -> Error {
-    Error::unsupported(format_args!("the type {ty} in `{}`", op.info().name))
+    let kind = if ty.is_vector() { "vector type" } else { "type" };
+    Error::unsupported(format_args!("the {kind} {ty} in `{}`", op.info().name))
 }

@@ -173,7 +173,8 @@ impl Scope<'_> {
                 (Cast::FpToUi | Cast::FpToSi | Cast::UiToFp | Cast::SiToFp | Cast::FpTrunc | Cast::FpExt, _) => None,
                 (Cast::Sext, Some(_)) => Some(a),
                 (_, Some(number)) => Some((from.unsigned(number) as i64).into()),
-                (_, None) => (ty.bits() <= from.bits()).then_some(a),
+                // The upper bits of a widened address are not known, so whoever takes the result must drop them.
+                (_, None) => (ty.bits() <= from.bits() || from == types.layout.word).then_some(a),
             }),
             Form::Binary(operator, a, b) => match (operand(a)?, operand(b)?) {
                 (Some((a, a_type)), Some((b, b_type))) if a_type == ty && b_type == ty => {

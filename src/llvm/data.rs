@@ -149,7 +149,9 @@ impl<'a> Initializers<'a> {
         self.spend(fuel.burnt() * 8)?;
         match folded {
             Some(Folded { target: None, minus: None, addend }) => self.put_number(offset, ty, addend),
-            Some(Folded { target: Some(target), minus, addend }) if matches!(ty.bits(), 8 | 16 | 32 | 64) => {
+            Some(Folded { target: Some(target), minus, addend })
+                if matches!(ty.bits(), 8 | 16 | 32 | 64) && ty.bits() <= self.types.layout.word.bits() =>
+            {
                 for place in std::iter::once(target).chain(minus) {
                     if let Place::Block(function, block) = place {
                         self.blocks.push((function, block));

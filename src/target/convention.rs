@@ -24,6 +24,7 @@ pub struct CallingConvention {
     pub variadic: Variadic,
     pub float_count: Reg,
     pub returns_struct_address: bool,
+    pub struct_address_on_stack: bool,
     pub pushes_arguments: bool,
     pub callee_frees: CalleeFrees,
 }
@@ -136,7 +137,12 @@ impl CallingConvention {
                     places.take_stack(param.size.max(1).saturating_add(word - 1) / word * word, align.max(own_align))?
                 }
                 (Passing::Nest, _) if self.nest.is_some() => places.take_register(machine, self.nest, ty),
+                (Passing::StructReturn, _) if self.struct_address_on_stack => places.take_stack(word, align)?,
                 (_, Some(register)) if words_on_stack == 0 => places.take_register(machine, register, ty),
+                // It may stand for a vector, whose place on the stack would be larger.
+                _ if requested.is_some() && ty.is_float() => {
+                    return Err(Error::unsupported("so many vector or `inreg` float arguments"));
+                }
                 _ => {
                     words_on_stack = words_on_stack.max(1) - 1;
                     places.take_stack(ty.bytes().next_multiple_of(word.max(self.slot_align[ty.index()])), align)?;
@@ -155,8 +161,8 @@ impl CallingConvention {
     /// Places the results, unless they do not all fit in registers.
     pub fn assign_results(&self, machine: &Machine, results: &[Param]) -> Option<Assignment> {
         let mut places = Assignment::default();
-        for &Param { ty, .. } in results {
-            if self.stacked_results.contains(ty) {
+        for &Param { ty, in_register, .. } in results {
+            if self.stacked_results.contains(ty) && (!in_register || self.results[ty.index()].is_empty()) {
                 places.locations.push(Location::Stacked);
             } else {
                 let register = places.free_registers(machine, self.results[ty.index()], ty).next()?;

@@ -78,7 +78,7 @@ fn refusals_name_the_type_and_the_operation() {
 
     let (mut function, _) = begin(Type::I32, [Type::V4F32]);
     finish(&mut function, Block(0), &[]);
-    assert_eq!(refusal(function), "not supported: the type v4f32 in `param`");
+    assert_eq!(refusal(function), "not supported: the vector type v4f32 in `param`");
 
     let (mut function, extended) = reading(Op::Zext, Type::I64);
     function.operands_mut(extended)[0] = extended;

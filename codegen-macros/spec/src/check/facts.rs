@@ -85,6 +85,7 @@ const CONVENTION: &Schema = &[
     ("variadic", Kind::Choice("Variadic", &["stack", "save_area"]), false),
     ("float_count", Kind::Register, false),
     ("returns_struct_address", Kind::Flag, false),
+    ("struct_address_on_stack", Kind::Flag, false),
     ("pushes_arguments", Kind::Flag, false),
     ("callee_frees", Kind::Choice("CalleeFrees", &["nothing", "struct_address", "all"]), false),
 ];

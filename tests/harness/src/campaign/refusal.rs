@@ -13,7 +13,9 @@ const POSTPONED: [Construct; 4] = [
     (&["vector", " x i", " x float>", " x double>", " x ptr>"], has_vector),
     (&["exception", "invoke", "landingpad", "resume", "personality"], |line| line.contains(" personality ")),
     (&["assembly", "asm", "callbr"], has_assembly),
-    (&["half", "bfloat", "fp128"], |line| words(line).any(|word| matches!(word, "half" | "bfloat" | "fp128"))),
+    (&["half", "bfloat", "fp128", "f16", "f128"], |line| {
+        words(line).any(|word| matches!(word, "half" | "bfloat" | "fp128"))
+    }),
 ];
 
 /// Whether `message` names a postponed construct that `input` does hold.

@@ -34,9 +34,12 @@ pub fn cases(level: &str) -> Result<Vec<Case>> {
         for source in files_in(&directory, &["c"])? {
             let mut clang_flags = vec![format!("-{level}")];
             clang_flags.extend(DIALECT.map(String::from));
-            clang_flags.extend(options(&String::from_utf8_lossy(&fs::read(&source)?)).map(String::from));
+            let text = String::from_utf8_lossy(&fs::read(&source)?).into_owned();
+            clang_flags.extend(options(&text).map(String::from));
+            // Addresses change from run to run, so a test that prints one is judged by its status.
+            let void_marker = text.contains("%p").then_some("");
             let name = format!("{prefix}{}-{level}", stem(&source));
-            cases.push(Case { clang_version: PEER_LLVM, clang_flags, ..Case::new(name, source) });
+            cases.push(Case { clang_version: PEER_LLVM, clang_flags, void_marker, ..Case::new(name, source) });
         }
     }
     Ok(cases)
