@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use frazil_spec::{File, Project, Report, generate, samples};
 
 const COMMON: [&str; 4] = ["operations", "integers", "wide", "floats"];
-const TARGETS: [&str; 1] = ["specs/x86"];
+const TARGETS: [&str; 2] = ["specs/x86", "specs/arm32"];
 
 fn main() {
     println!("cargo::rerun-if-changed=specs");

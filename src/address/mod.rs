@@ -45,8 +45,7 @@ impl Address {
             mode.base == (is_slot || self.base != Value::NONE)
                 && mode.symbol == is_symbol
                 && (mode.shifts & shifts != 0 || mode.shifts == shifts)
-                && (mode.min..=mode.max).contains(&self.offset)
-                && (mode.step == 1 || self.offset % mode.step == 0)
+                && mode.takes(self.offset.into())
                 && (!is_slot || mode.max > 0)
                 && features.pass(mode.guard)
         })

@@ -76,7 +76,8 @@ impl SymbolTable {
             if !unit.plan.session.machine.object.explicit_addends {
                 for (index, &(_, addend)) in references.iter().enumerate() {
                     let Fixup { offset, kind, owner, .. } = unit.contents[section].fixups[index];
-                    let patched = layout::patch(unit.contents[section].bytes_at(offset), kind, addend);
+                    let patched =
+                        layout::patch(unit.contents[section].bytes_at(offset), kind, addend << kind.addend_shift);
                     patched.map_err(|error| unit.plan.blame(error, owner))?;
                 }
             }

@@ -1,6 +1,8 @@
 //! Labels, branches and padding. These are left out as the rest is encoded, and go in once their sizes are known:
 //! every branch starts in its shortest form, and grows if its target is out of reach.
 
+use std::ops::Range;
+
 use super::{Emitter, Fields, UnwindRow};
 use crate::target::{FormId, OperandUse};
 
@@ -72,6 +74,7 @@ impl Emitter<'_> {
     }
 
     pub fn bind(&mut self, label: i64) {
+        self.scratch = None;
         if self.names.is_some() {
             self.label(label);
             self.text(":\n");
@@ -108,6 +111,21 @@ impl Emitter<'_> {
             Site { offset, before: 0, size: 0, form, label, fields: std::array::from_fn(|index| fields[index] as i32) };
         site.size = self.size_of(&site);
         self.branches.sites.push(site);
+    }
+
+    pub(super) fn add_data(&mut self, form: FormId, fields: &Fields) {
+        let ends = [self.new_label(), self.new_label()];
+        self.bind(ends[0]);
+        self.encode(form, fields);
+        self.bind(ends[1]);
+        self.data.push(ends);
+    }
+
+    /// Where the data is in the finished bytes. Neighbouring pieces are one.
+    pub(super) fn data_ranges(&self) -> Vec<Range<u32>> {
+        let offset = |label: i64| self.branches.offset_of(label as u32);
+        let runs = self.data.chunk_by(|first, second| offset(first[1]) == offset(second[0]));
+        runs.map(|run| offset(run[0][0])..offset(run[run.len() - 1][1])).collect()
     }
 
     /// A branch's size depends on its form alone.

@@ -2,6 +2,7 @@
 
 use super::Relocation;
 use super::branches::Branches;
+use super::reach::ScratchBase;
 use super::text::Names;
 use crate::ir::Symbol;
 use crate::target::{Features, FormId, FormTraits, Machine};
@@ -97,6 +98,10 @@ pub struct Emitter<'a> {
     pub(super) branches: Branches,
     /// The first form that was given an operand that it cannot encode.
     pub(super) misfit: Option<FormId>,
+    /// What the scratch register is known to hold.
+    pub(super) scratch: Option<ScratchBase>,
+    /// The labels at the start and the end of each piece of data.
+    pub(super) data: Vec<[i64; 2]>,
 }
 
 impl<'a> Emitter<'a> {
@@ -112,6 +117,8 @@ impl<'a> Emitter<'a> {
             first_from_end: None,
             branches: Branches::default(),
             misfit: None,
+            scratch: None,
+            data: Vec::new(),
         }
     }
 
@@ -163,8 +170,8 @@ impl<'a> Emitter<'a> {
             self.out.push(b'\t');
             (form.print.shape)(self, fields, form.print.constants);
             self.out.push(b'\n');
-        } else if self.names.is_none() && form.is(FormTraits::BRANCHES) {
-            self.add_branch(id, fields);
+        } else if self.names.is_none() && form.is(FormTraits::BRANCHES.with(FormTraits::DATA)) {
+            if form.is(FormTraits::DATA) { self.add_data(id, fields) } else { self.add_branch(id, fields) }
         } else {
             self.encode(id, fields);
         }

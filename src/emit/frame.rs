@@ -1,7 +1,10 @@
 //! The stack frame: where each slot is, and the code that builds the frame and takes it down.
 //!
-//! From the canonical frame address (the stack pointer before the call) downward: what the call pushed, the frame
-//! pointer if one is kept, the other pushed registers, the slots, and the arguments of the function's own calls.
+//! From the canonical frame address (the stack pointer before the call) downward: what the call pushed, the arguments
+//! that came in registers but must adjoin the others, the link register, the frame pointer if one is kept, the other
+//! pushed registers, the slots, and the arguments of the function's own calls.
+
+use std::cmp::Reverse;
 
 use super::function::Writer;
 use super::{Address, UnwindStep};
@@ -9,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::index::IdVec;
 use crate::ir::{SlotId, Type};
 use crate::mir::{MachineFunction, SlotKind};
-use crate::target::{FormId, Machine, Reg, registers_of};
+use crate::target::{FormId, Machine, OperandUse, Reg, registers_of};
 
 /// The most that a frame may take.
 const MAX_FRAME_BYTES: u64 = (1 << 31) - (1 << 16);
@@ -23,21 +26,14 @@ pub(super) struct Frame {
     /// From the canonical frame address to the stack pointer after the pushes, and how much lower that then goes.
     pushed_bytes: i64,
     reserved_bytes: i64,
+    /// From the canonical frame address to the saved frame pointer, at which the new one points.
+    frame_pointer_depth: i64,
     order: Vec<SlotId>,
 }
 
 impl Frame {
     pub fn lay_out(&mut self, machine: &Machine, mir: &MachineFunction) -> Result<()> {
         let (needs, word) = (&mir.frame, i64::from(machine.word.bytes()));
-        let frame_pointer = if needs.has_frame_pointer { machine.frame_pointer.bit() } else { 0 };
-        self.pushed.clear();
-        self.pushed.extend(
-            registers_of(frame_pointer)
-                .chain(registers_of(needs.written & needs.preserved & !frame_pointer))
-                .map(|reg| (reg, machine.word)),
-        );
-        self.pushed_bytes = i64::from(machine.object.call_pushes) + word * self.pushed.len() as i64;
-
         // Small slots come first, where offsets are shortest.
         self.order.clear();
         self.order.extend(mir.slots.ids().filter(|&slot| !matches!(mir.slots[slot].kind, SlotKind::Incoming(_))));
@@ -63,6 +59,7 @@ impl Frame {
             }
             self.places[id].1 = start as i64;
         }
+        self.choose_pushed(machine, mir, end != 0);
         if needs.has_calls || needs.is_dynamic {
             align = align.max(needs.stack_align.into());
         }
@@ -76,7 +73,7 @@ impl Frame {
             !needs.has_calls && !needs.is_dynamic && needs.realign_log2.is_none() && bytes <= needs.red_zone.into();
         self.reserved_bytes = if is_in_red_zone { 0 } else { bytes };
 
-        let frame_pointer_depth = i64::from(machine.object.call_pushes) + word;
+        let frame_pointer_depth = self.frame_pointer_depth;
         for id in mir.slots.ids() {
             let offset = self.places[id].1;
             self.places[id] = match mir.slots[id].kind {
@@ -95,9 +92,68 @@ impl Frame {
         Ok(())
     }
 
+    fn choose_pushed(&mut self, machine: &Machine, mir: &MachineFunction, has_slots: bool) {
+        let (needs, word) = (&mir.frame, machine.word);
+        let frame_pointer = if needs.has_frame_pointer { machine.frame_pointer.bit() } else { 0 };
+        let mut units = needs.written & needs.preserved | frame_pointer;
+        let words = machine.class(machine.type_info(word).class);
+        self.pushed.clear();
+        // The link register may be the scratch register too, which any frame may need.
+        if machine.link_register.is_some()
+            && (needs.has_calls
+                || units != 0
+                || has_slots
+                || needs.argument_area != 0
+                || has_far_arguments(machine, mir))
+        {
+            self.pushed.push((machine.link_register, word));
+            // Saving one more register aligns the stack at no cost.
+            let bytes = needs.argument_area + word.bytes() * ((units & words).count_ones() + 1);
+            if needs.has_calls && !has_slots && !bytes.is_multiple_of(needs.stack_align) {
+                units |= Reg::first_of(needs.preserved & words & !units).bit();
+            }
+        }
+        let others = registers_of(units & words & !frame_pointer);
+        self.pushed.extend(registers_of(frame_pointer).chain(others).map(|reg| (reg, word)));
+        if takes_list(machine, machine.type_info(word).save) {
+            self.pushed.sort_unstable_by_key(|&(reg, _)| Reverse(machine.number_of(reg, word)));
+        }
+        if units & !words != 0 {
+            self.push_floats(machine, units & !words);
+        }
+        let top = i64::from(machine.object.call_pushes) + i64::from(needs.argument_area);
+        let above = self.pushed.iter().take_while(|pushed| pushed.0 != machine.frame_pointer).count();
+        self.frame_pointer_depth = top + i64::from(word.bytes()) * (above as i64 + 1);
+        self.pushed_bytes = top + self.pushed.iter().map(|pushed| i64::from(pushed.1.bytes())).sum::<i64>();
+    }
+
+    /// Floats are saved as one run of registers, from the last that is written to the first.
+    fn push_floats(&mut self, machine: &Machine, units: u64) {
+        let ty = machine.widest_like(Type::F64);
+        let (shape, class) = (machine.shape_of(ty), machine.class(machine.type_info(ty).class));
+        let numbers = || {
+            let written = registers_of(class).filter(|reg| shape.units[reg.index()] & units != 0);
+            written.map(|reg| usize::from(shape.numbers[reg.index()]))
+        };
+        let run = numbers().min().into_iter().zip(numbers().max()).flat_map(|(first, last)| (first..=last).rev());
+        self.pushed.extend(run.filter_map(|number| Some((shape.register_numbered(number)?, ty))));
+    }
+
+    /// The pushed registers, as the instructions take them.
+    fn groups(&self, machine: &'static Machine) -> impl DoubleEndedIterator<Item = &[(Reg, Type)]> {
+        self.pushed.chunk_by(|a, b| a.1 == b.1 && takes_list(machine, machine.type_info(a.1).save))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.pushed.is_empty() && self.reserved_bytes == 0
     }
+}
+
+/// Whether some address kind cannot reach all the arguments on the stack.
+fn has_far_arguments(machine: &Machine, mir: &MachineFunction) -> bool {
+    let modes = machine.addresses.iter().copied().flatten().filter(|mode| mode.shifts == 0);
+    let reach = modes.map(|mode| mode.max as u64).min().unwrap_or_default();
+    mir.slots.iter().any(|slot| slot.size > reach)
 }
 
 impl Writer<'_> {
@@ -113,6 +169,7 @@ impl Writer<'_> {
     /// Notes that the last instruction moved the stack pointer, on the way to or from a call.
     pub(super) fn note_stack_change(&mut self, amount: i64) {
         self.pending -= amount;
+        self.emitter.scratch = None;
         if !self.mir.frame.has_frame_pointer {
             self.unwind(UnwindStep::FrameOffset(
                 (self.frame.pushed_bytes + self.frame.reserved_bytes + self.pending) as i32,
@@ -137,33 +194,44 @@ impl Writer<'_> {
         );
     }
 
-    fn push_or_pop(&mut self, form: FormId, reg: Reg, ty: Type) {
-        self.emitter.inst(form, &[self.machine.number_of(reg, ty).into()]);
+    /// The registers that one instruction saves or restores, as its operand.
+    fn push_or_pop(&mut self, form: FormId, group: &[(Reg, Type)]) {
+        let numbers = group.iter().map(|&(reg, ty)| i64::from(self.machine.number_of(reg, ty)));
+        let is_list = takes_list(self.machine, form);
+        self.emitter.inst(form, &[numbers.map(|number| if is_list { 1 << number } else { number }).sum()]);
     }
 
     pub(super) fn prologue(&mut self) {
-        let (machine, needs) = (self.machine, self.mir.frame);
+        let (machine, needs, frame) = (self.machine, self.mir.frame, self.frame);
         let mut depth = i32::from(machine.object.call_pushes);
-        for index in 0..self.frame.pushed.len() {
-            let (reg, ty) = self.frame.pushed[index];
-            self.push_or_pop(machine.type_info(ty).save, reg, ty);
-            depth += ty.bytes() as i32;
+        if needs.argument_area != 0 {
+            self.emitter.inst(machine.hooks.adjust_stack, &[-i64::from(needs.argument_area)]);
+            depth += needs.argument_area as i32;
+            self.unwind(UnwindStep::FrameOffset(depth));
+        }
+        for (index, group) in frame.groups(machine).enumerate() {
+            let ty = group[0].1;
+            self.push_or_pop(machine.type_info(ty).save, group);
             if index == 0 || !needs.has_frame_pointer {
-                self.unwind(UnwindStep::FrameOffset(depth));
+                self.unwind(UnwindStep::FrameOffset(depth + (group.len() as u32 * ty.bytes()) as i32));
             }
-            self.unwind(UnwindStep::Saved { register: self.dwarf_number(reg, ty), offset: -depth });
+            for &(reg, _) in group {
+                depth += ty.bytes() as i32;
+                self.unwind(UnwindStep::Saved { register: self.dwarf_number(reg, ty), offset: -depth });
+            }
             if index == 0 && needs.has_frame_pointer {
-                self.copy_word(reg, machine.stack_pointer);
-                self.unwind(UnwindStep::Frame { register: self.dwarf_number(reg, ty), offset: depth });
+                let (pointer, offset) = (machine.frame_pointer, frame.frame_pointer_depth);
+                self.point_at(pointer, machine.stack_pointer, i64::from(depth) - offset);
+                self.unwind(UnwindStep::Frame { register: self.dwarf_number(pointer, ty), offset: offset as i32 });
             }
         }
         if let Some(align_log2) = needs.realign_log2 {
             self.emitter.inst(machine.hooks.align_stack, &[1 << align_log2]);
         }
-        if self.frame.reserved_bytes != 0 {
-            self.emitter.inst(machine.hooks.adjust_stack, &[-self.frame.reserved_bytes]);
+        if frame.reserved_bytes != 0 {
+            self.emitter.inst(machine.hooks.adjust_stack, &[-frame.reserved_bytes]);
             if !needs.has_frame_pointer {
-                self.unwind(UnwindStep::FrameOffset(depth + self.frame.reserved_bytes as i32));
+                self.unwind(UnwindStep::FrameOffset(depth + frame.reserved_bytes as i32));
             }
         }
         if needs.is_dynamic && needs.realign_log2.is_some() {
@@ -171,34 +239,50 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn epilogue(&mut self) {
-        let (machine, needs) = (self.machine, self.mir.frame);
-        let mut depth = self.frame.pushed_bytes as i32;
+    fn point_at(&mut self, pointer: Reg, base: Reg, offset: i64) {
+        if offset == 0 {
+            return self.copy_word(pointer, base);
+        }
+        let (pointer, base) = (self.word_number(pointer).into(), self.word_number(base).into());
+        self.emitter.inst_at(self.machine.hooks.address, &[pointer, -1], [base, -1, 0, offset]);
+    }
+
+    /// Takes the frame down. If a plain return comes next, its last instruction may return too: gives whether it did.
+    pub(super) fn epilogue(&mut self, is_plain_return: bool) -> bool {
+        let (machine, needs, frame) = (self.machine, self.mir.frame, self.frame);
+        let mut depth = frame.pushed_bytes as i32;
         if needs.is_dynamic || needs.realign_log2.is_some() {
-            let below =
-                i64::from(machine.object.call_pushes) + i64::from(machine.word.bytes()) - self.frame.pushed_bytes;
-            let (stack_pointer, frame_pointer) =
-                (self.word_number(machine.stack_pointer), self.word_number(machine.frame_pointer));
-            self.emitter.inst_at(
-                machine.hooks.address,
-                &[stack_pointer.into(), -1],
-                [frame_pointer.into(), -1, 0, below],
-            );
-        } else if self.frame.reserved_bytes != 0 {
-            self.emitter.inst(machine.hooks.adjust_stack, &[self.frame.reserved_bytes]);
+            self.point_at(machine.stack_pointer, machine.frame_pointer, frame.frame_pointer_depth - frame.pushed_bytes);
+        } else if frame.reserved_bytes != 0 {
+            self.emitter.inst(machine.hooks.adjust_stack, &[frame.reserved_bytes]);
             if !needs.has_frame_pointer {
                 self.unwind(UnwindStep::FrameOffset(depth));
             }
         }
-        for index in (0..self.frame.pushed.len()).rev() {
-            let (reg, ty) = self.frame.pushed[index];
-            self.push_or_pop(machine.type_info(ty).restore, reg, ty);
-            depth -= ty.bytes() as i32;
+        let may_return =
+            is_plain_return && needs.argument_area == 0 && machine.hooks.restore_and_return != FormId::NONE;
+        for group in frame.groups(machine).rev() {
+            let (first, ty) = group[0];
+            if may_return && first == machine.link_register {
+                self.push_or_pop(machine.hooks.restore_and_return, group);
+                return true;
+            }
+            self.push_or_pop(machine.type_info(ty).restore, group);
+            depth -= (group.len() as u32 * ty.bytes()) as i32;
             if !needs.has_frame_pointer {
                 self.unwind(UnwindStep::FrameOffset(depth));
-            } else if index == 0 {
+            } else if first == frame.pushed[0].0 {
                 self.unwind(UnwindStep::Frame { register: machine.object.dwarf_stack_pointer, offset: depth });
             }
         }
+        if needs.argument_area != 0 {
+            self.emitter.inst(machine.hooks.adjust_stack, &[needs.argument_area.into()]);
+            self.unwind(UnwindStep::FrameOffset(depth - needs.argument_area as i32));
+        }
+        false
     }
+}
+
+fn takes_list(machine: &Machine, form: FormId) -> bool {
+    machine.form(form).operands[0].usage == OperandUse::List
 }

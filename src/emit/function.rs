@@ -104,6 +104,7 @@ impl Workspace {
             {
                 code.labels = emitter.branches.label_offsets();
             }
+            code.data_ranges = emitter.data_ranges();
             code.relocations = emitter.relocations;
         }
         (self.bytes, self.branches) = (emitter.out, emitter.branches);
@@ -256,10 +257,14 @@ impl Writer<'_> {
             let leaves_frame = form.is(FormTraits::RETURNS) && !self.frame.is_empty();
             if leaves_frame {
                 self.unwind(UnwindStep::RememberState);
-                self.epilogue();
             }
-            let fields = self.fields(inst);
-            self.emitter.emit(inst.form, &fields);
+            if !(leaves_frame && self.epilogue(form.operands.is_empty())) {
+                let fields = self.fields(inst);
+                self.emitter.emit(inst.form, &fields);
+            }
+            if form.is(FormTraits::CALLS) {
+                self.emitter.scratch = None;
+            }
             if leaves_frame {
                 self.unwind(UnwindStep::RestoreState);
             } else if form.is(FormTraits::PUSHES) {
@@ -284,9 +289,12 @@ impl Writer<'_> {
                     (address.offset, address.shift) = ((operand.value as i32).into(), operand.detail);
                     operands[specs.len()..].iter().for_each(|&part| self.address_part(part, &mut address));
                     self.emitter.address = address;
+                    if self.machine.scratch_register.is_some() && operands.iter().any(|part| part.role == Role::Slot) {
+                        self.bring_in_reach(spec.address);
+                    }
                     -1
                 }
-                Role::UseMemory | Role::MemoryDef => self.address_spilled(operand),
+                Role::UseMemory | Role::MemoryDef => self.address_spilled(operand, spec.address),
                 _ => self.machine.shapes[usize::from(spec.shape)].numbers[operand.reg.index()].into(),
             };
         }
@@ -305,10 +313,11 @@ impl Writer<'_> {
     }
 
     /// Makes a value's slot the emitter's address. Gives the field that stands for memory.
-    fn address_spilled(&mut self, operand: Operand) -> i64 {
+    fn address_spilled(&mut self, operand: Operand, kind: u8) -> i64 {
         let mut address = Address::default();
         self.resolve_slot(self.mir.registers[operand.vreg()].slot, &mut address);
         self.emitter.address = address;
+        self.bring_in_reach(kind);
         -1
     }
 
@@ -321,7 +330,10 @@ impl Writer<'_> {
             FormId::SPILL => (machine.type_info(ty(0)).spill, [-1, number(1)]),
             FormId::RELOAD => (machine.type_info(ty(1)).reload, [number(0), -1]),
             FormId::READ_REGISTER => return self.copy_word(operands[0].reg, Reg(operands[1].value as u8)),
-            FormId::WRITE_REGISTER => return self.copy_word(Reg(operands[1].value as u8), operands[0].reg),
+            FormId::WRITE_REGISTER => {
+                self.emitter.scratch = None;
+                return self.copy_word(Reg(operands[1].value as u8), operands[0].reg);
+            }
             FormId::ADJUST_STACK => {
                 let amount = self.mir.number(operands[0]);
                 self.emitter.inst(machine.hooks.adjust_stack, &[amount]);
@@ -330,7 +342,7 @@ impl Writer<'_> {
             _ => return,
         };
         if let Some(memory) = fields.iter().position(|&field| field < 0) {
-            self.address_spilled(operands[memory]);
+            self.address_spilled(operands[memory], machine.form(form).operands[memory].address);
         }
         self.emitter.inst(form, &fields);
     }

@@ -10,6 +10,7 @@ mod frame;
 mod function;
 mod instance;
 mod layout;
+mod reach;
 mod text;
 mod unwind;
 

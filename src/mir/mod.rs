@@ -248,6 +248,8 @@ pub struct FrameNeeds {
     pub written: u64,
     pub stack_align: u32,
     pub red_zone: u32,
+    /// The bytes just below the incoming arguments that hold those which came in registers.
+    pub argument_area: u32,
 }
 
 #[derive(Debug, Default)]

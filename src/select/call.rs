@@ -19,7 +19,10 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(machine: &Machine, signature: &Signature, pool: &[Param]) -> Result<Self> {
-        let convention = machine.convention(signature.convention)?;
+        let mut convention = machine.convention(signature.convention)?;
+        if signature.fixed_params.is_some() && !convention.variadic_follows.is_empty() {
+            convention = machine.convention(Convention(convention.variadic_follows))?;
+        }
         let results = convention.assign_results(machine, &pool[signature.results.range()]);
         let hidden = results.is_none().then(|| Param { passing: Passing::StructReturn, ..machine.word.into() });
         Ok(Self {
@@ -123,12 +126,16 @@ impl Selector<'_> {
         // No load reads what has just been written, unless that took the place of the function's own arguments.
         self.barrier = if is_jump { self.barrier } else { barrier };
         let mut operands = self.register_arguments(&arguments, &layout, site.signature.fixed_params.is_some());
+        let mut in_words = Vec::new();
         if !is_jump {
-            let results = layout.results.iter().flat_map(|results| &results.locations).enumerate();
-            operands.extend(results.filter_map(|(n, &place)| match place {
-                Location::Register(register) => Some(fixed(Role::Def, call.result(n), register)),
-                _ => None,
-            }));
+            for (n, &place) in layout.results.iter().flat_map(|results| &results.locations).enumerate() {
+                match place {
+                    Location::Register(register) => operands.push(fixed(Role::Def, call.result(n), register)),
+                    Location::Words(registers) => in_words.push((call.result(n), self.receive_words(&registers))),
+                    _ => {}
+                }
+            }
+            operands.extend(in_words.iter().flat_map(|(_, words)| words).copied());
             let preserved = if site.returns_twice { 0 } else { layout.convention.preserved };
             operands.push(self.wide_operand(Role::Clobbers, !preserved as i64));
             operands
@@ -139,6 +146,7 @@ impl Selector<'_> {
         self.operation(if is_jump { Op::JumpTo } else { Op::CallTo }, 0, Type::VOID, &[callee]);
         if !is_jump {
             self.adjust_stack(reserved - i64::from(layout.params.freed_bytes));
+            in_words.iter().for_each(|(result, words)| self.float_from_words(*result, words));
             self.take_results(call, &site, &layout, result_area);
         }
     }
@@ -209,8 +217,19 @@ impl Selector<'_> {
         }
         let area = if is_jump { self.own.incoming } else { self.own.outgoing };
         for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations) {
-            if let Location::Stack(offset) = location {
-                self.store_argument(area, offset, param, value);
+            match location {
+                Location::Stack(offset) => self.store_argument(area, offset, param, value),
+                Location::Split { count, .. } => {
+                    let in_registers = u32::from(count) * self.machine.word.bytes();
+                    let rest = self.offset_address(value, in_registers.into());
+                    self.store_argument(
+                        area,
+                        0,
+                        Param { size: param.size.saturating_sub(in_registers), ..param },
+                        rest,
+                    );
+                }
+                _ => {}
             }
         }
     }
@@ -234,10 +253,18 @@ impl Selector<'_> {
         is_variadic: bool,
     ) -> SmallVec<[Operand; 12]> {
         let (mut operands, mut floats) = (SmallVec::new(), 0);
-        for (&(_, value), &location) in arguments.iter().zip(&layout.params.locations) {
-            if let Location::Register(register) = location {
-                floats += i64::from(!self.ty(value).is_integer());
-                operands.push(fixed(Role::Use, self.need(value), register));
+        for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations) {
+            match location {
+                Location::Register(register) => {
+                    floats += i64::from(!self.ty(value).is_integer());
+                    operands.push(fixed(Role::Use, self.need(value), register));
+                }
+                Location::Words(registers) => operands.extend(self.float_to_words(value, registers)),
+                Location::Split { first, count } => {
+                    let registers = &self.word_registers(layout.convention)[first.into()..][..count.into()];
+                    operands.extend(self.bytes_to_words(param, value, registers));
+                }
+                Location::Stack(_) | Location::Stacked => {}
             }
         }
         if is_variadic && layout.convention.float_count.is_some() {

@@ -61,7 +61,11 @@ impl Selector<'_> {
             let Some(value) = params.find(|&value| self.is(value, Op::Param)) else { break };
             match (self.function.param_pool[index].passing, self.own.params.locations[self.own.values.len()]) {
                 (Passing::ByValue, Location::Stack(offset)) => {
-                    let address = self.incoming_address(offset);
+                    let address = self.incoming_address(offset as i32);
+                    self.function.insts[value] = self.function.insts[address];
+                }
+                (_, Location::Split { first, .. }) => {
+                    let address = self.register_home(first.into());
                     self.function.insts[value] = self.function.insts[address];
                 }
                 (Passing::StructReturn, _) if self.own.convention.returns_struct_address => {
@@ -73,8 +77,8 @@ impl Selector<'_> {
         }
     }
 
-    fn incoming_address(&mut self, offset: u32) -> Value {
-        let address = self.function.slot_address(self.own.incoming, offset as i32);
+    pub(super) fn incoming_address(&mut self, offset: i32) -> Value {
+        let address = self.function.slot_address(self.own.incoming, offset);
         self.track(address)
     }
 
@@ -89,34 +93,46 @@ impl Selector<'_> {
 
     pub(super) fn lower_entry(&mut self) {
         let (mut operands, mut on_stack) = (SmallVec::<[Operand; 16]>::new(), SmallVec::<[_; 8]>::new());
-        for (&value, &location) in self.own.values.iter().zip(&self.own.params.locations) {
-            match location {
+        let (mut saved, mut in_words) = (SmallVec::<[_; 16]>::new(), Vec::new());
+        for index in 0..self.own.values.len() {
+            let value = self.own.values[index];
+            match self.own.params.locations[index] {
+                Location::Split { first, count } => {
+                    let (home, registers) =
+                        (self.register_home(first.into()), self.word_registers(self.own.convention));
+                    let words = self.receive_words(&registers[first.into()..][..count.into()]);
+                    let offsets = (0..).step_by(self.machine.word.bytes() as usize);
+                    saved.extend(words.iter().zip(offsets).map(|(word, offset)| (Value(word.value), home, offset)));
+                    operands.extend(words);
+                }
                 _ if self.work.values[value].progress == Progress::Unneeded || self.function.is_constant(value) => {}
                 Location::Register(register) => operands.push(fixed(Role::Def, value, register)),
                 Location::Stack(offset) => on_stack.push((value, offset)),
+                Location::Words(registers) => in_words.push((value, self.receive_words(&registers))),
                 Location::Stacked => {}
             }
         }
-        let mut saved = SmallVec::<[_; 16]>::new();
+        operands.extend(in_words.iter().flat_map(|(_, words)| words).copied());
         if self.own.save_area != Value::NONE {
             for (register, ty, offset) in self.save_area_layout() {
                 if register.bit() & self.own.params.used == 0 {
                     let value = self.temporary(ty);
                     operands.push(fixed(Role::Def, value, register));
-                    saved.push((value, offset));
+                    saved.push((value, self.own.save_area, offset));
                 }
             }
         }
         self.push_core(FormId::ENTRY, &operands);
-        for (value, offset) in saved {
-            let place = self.offset_address(self.own.save_area, offset);
+        in_words.iter().for_each(|(value, words)| self.float_from_words(*value, words));
+        for (value, area, offset) in saved {
+            let place = self.offset_address(area, offset);
             self.operation(Op::Store, 0, Type::VOID, &[place, value]);
         }
         // A parameter on the stack has its home there, unless a tail call may overwrite it.
         let is_overwritten = self.function.calls.iter().any(|site| site.tail == Tail::Required);
         for (value, offset) in on_stack {
             if is_overwritten {
-                let place = self.incoming_address(offset);
+                let place = self.incoming_address(offset as i32);
                 let loaded = self.operation(Op::Load, 0, self.ty(value), &[place]);
                 self.define(value, &[loaded]);
             } else {
@@ -146,7 +162,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn lower_va_start(&mut self, value: Value) {
-        let (list, stack) = (self.operands(value)[0], self.incoming_address(self.own.params.stack_bytes));
+        let (list, mut stack) = (self.operands(value)[0], self.incoming_address(self.own.params.stack_bytes as i32));
+        let words = self.word_registers(self.own.convention);
+        let named = self.own.params.words_used(words);
+        if self.own.convention.variadic == Variadic::Adjoining && named < words.len() {
+            stack = self.register_home(named);
+            self.own.save_area = self.incoming_address(-((words.len() as u32 * self.machine.word.bytes()) as i32));
+        }
         let (mut saved, mut offsets) = (stack, [0; 2]);
         if self.own.convention.variadic == Variadic::SaveArea {
             // Each offset is that of the first register of its kind that holds no named argument, or past the last.
@@ -179,6 +201,7 @@ impl Selector<'_> {
                 match locations[n] {
                     Location::Register(_) if self.is(value, Op::Undef) => {}
                     Location::Register(register) => operands.push(fixed(Role::Use, self.need(value), register)),
+                    Location::Words(registers) => operands.extend(self.float_to_words(value, registers)),
                     _ => _ = self.operation(Op::PushResult, 0, Type::VOID, &[value]),
                 }
             }
@@ -248,7 +271,8 @@ impl Selector<'_> {
             align_log2: slot.align_log2,
             kind: SlotKind::Local,
         }));
-        mir.slots[own.incoming] = FrameSlot { size: 0, align_log2: 0, kind: SlotKind::Incoming(0) };
+        mir.slots[own.incoming] =
+            FrameSlot { size: own.params.stack_bytes.into(), align_log2: 0, kind: SlotKind::Incoming(0) };
         mir.slots[own.outgoing].kind = SlotKind::Outgoing;
         self.function.guard_slot.inspect(|&slot| mir.slots[slot].kind = SlotKind::Guard);
         let (frame, stack_align_log2) = (&mut mir.frame, own.convention.stack_align.ilog2() as u8);

@@ -16,6 +16,7 @@ mod matching;
 mod memory;
 mod operand;
 mod trace;
+mod words;
 
 use crate::address::Address;
 use crate::analyze::{Cfg, EdgeId, Node, Usage};

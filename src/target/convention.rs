@@ -22,6 +22,8 @@ pub struct CallingConvention {
     pub extends_to: Type,
     pub wide_integers: WideIntegers,
     pub variadic: Variadic,
+    pub variadic_follows: &'static str,
+    pub adjacent_groups: bool,
     pub float_count: Reg,
     pub returns_struct_address: bool,
     pub struct_address_on_stack: bool,
@@ -53,6 +55,8 @@ pub enum Variadic {
     Stack,
     /// Also in registers, which it saves in an area of its frame.
     SaveArea,
+    /// Also in integer registers, which it saves just below the arguments on the stack.
+    Adjoining,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +66,13 @@ pub enum Location {
     Stack(u32),
     /// One of the convention's `stacked_results`.
     Stacked,
+    /// A float in integer registers, the lower word first. The second may be [`Reg::NONE`].
+    Words([Reg; 2]),
+    /// `byval` bytes: `count` of the integer registers from number `first` on, then the start of the stack.
+    Split {
+        first: u8,
+        count: u8,
+    },
 }
 
 /// The places of a signature's parameters, or of its results.
@@ -99,12 +110,12 @@ impl Assignment {
         registers.iter().copied().filter(move |register| shape.units[register.index()] & used == 0)
     }
 
-    fn take_register(&mut self, machine: &Machine, register: Reg, ty: Type) {
+    pub(super) fn take_register(&mut self, machine: &Machine, register: Reg, ty: Type) {
         self.used |= machine.shape_of(ty).units[register.index()];
         self.locations.push(Location::Register(register));
     }
 
-    fn take_stack(&mut self, bytes: u32, align: u32) -> Result<()> {
+    pub(super) fn take_stack(&mut self, bytes: u32, align: u32) -> Result<()> {
         let offset = u64::from(self.stack_bytes).next_multiple_of(align.into());
         if offset + u64::from(bytes) > MAX_ARGUMENT_BYTES {
             return Err(Error::unsupported("more than 1 GiB of arguments"));
@@ -118,6 +129,9 @@ impl Assignment {
 impl CallingConvention {
     /// Places the parameters. `hidden` is the address of results that do not fit in registers, and goes first.
     pub fn assign_params(&self, machine: &Machine, hidden: Option<Param>, params: &[Param]) -> Result<Assignment> {
+        if self.adjacent_groups {
+            return self.assign_adjacent(machine, hidden, params);
+        }
         let (mut places, word) = (Assignment::default(), machine.word.bytes());
         let mut words_on_stack = 0;
         for param in hidden.iter().chain(params) {
@@ -164,6 +178,8 @@ impl CallingConvention {
         for &Param { ty, in_register, .. } in results {
             if self.stacked_results.contains(ty) && (!in_register || self.results[ty.index()].is_empty()) {
                 places.locations.push(Location::Stacked);
+            } else if self.adjacent_groups && self.results[ty.index()].is_empty() {
+                self.result_in_words(machine, &mut places, ty)?;
             } else {
                 let register = places.free_registers(machine, self.results[ty.index()], ty).next()?;
                 places.take_register(machine, register, ty);

@@ -29,6 +29,7 @@ pub static DISTANCE: RelocationKind = RelocationKind {
     base: RelocationBase::Symbol,
     origin: RelocationOrigin::Place,
     size: 4,
+    addend_shift: 0,
     is_plain: true,
     patch: |_, value| (-1 << 30..1 << 30).contains(&value).then_some(value as u64 & 0x7FFF_FFFF),
 };

@@ -114,6 +114,8 @@ impl FormTraits {
     pub const BRANCHES: Self = Self(1 << 8);
     /// Pushes a word, as an argument of a call.
     pub const PUSHES: Self = Self(1 << 9);
+    /// Is data among the code, and never runs.
+    pub const DATA: Self = Self(1 << 10);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -179,6 +181,8 @@ pub struct Hooks {
     /// Up to a loop's alignment in bytes of code that does nothing.
     pub pad: FormId,
     pub far_jump: FormId,
+    /// Restores a list of registers, and returns to where the link register among them says.
+    pub restore_and_return: FormId,
 }
 
 /// One legal shape of address.
@@ -193,4 +197,11 @@ pub struct AddressMode {
     /// The offset is a multiple of this.
     pub step: i32,
     pub guard: FeatureTest,
+}
+
+impl AddressMode {
+    #[inline]
+    pub fn takes(&self, offset: i64) -> bool {
+        (self.min.into()..=self.max.into()).contains(&offset) && (self.step == 1 || offset % i64::from(self.step) == 0)
+    }
 }

@@ -72,6 +72,8 @@ pub struct RelocationKind {
     pub origin: RelocationOrigin,
     /// The size in bytes of the little-endian unit that holds the field.
     pub size: u8,
+    /// Where the field holds an addend and not a final value, the addend is shifted left by this first.
+    pub addend_shift: u8,
     /// The field is the whole unit, so the relocation also serves data.
     pub is_plain: bool,
     /// Puts `base + addend - origin` in the field. Gives `None` if it does not fit.

@@ -1,5 +1,6 @@
 //! Targets: the tables that `backend!` generates, and the built-in ones.
 
+mod adjacent;
 mod convention;
 pub mod exception_index;
 mod form;
@@ -20,6 +21,12 @@ pub mod x86_32 {
     backend!("specs/x86", "x86_32");
 }
 
+#[cfg(feature = "arm32")]
+pub mod arm32 {
+    //! ARMv7-A.
+    backend!("specs/arm32", "arm32");
+}
+
 pub use convention::*;
 pub use form::*;
 pub use format::*;
@@ -36,6 +43,8 @@ pub static BUILT_IN: &[&Machine] = &[
     &x86_64::MACHINE,
     #[cfg(feature = "x86_32")]
     &x86_32::MACHINE,
+    #[cfg(feature = "arm32")]
+    &arm32::MACHINE,
 ];
 
 /// A table with an entry for each [`Type::index`].

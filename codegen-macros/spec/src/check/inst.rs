@@ -11,19 +11,20 @@ use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Clause, Declaration, Expr, ExprKind, Param};
 
 const MAX_OPERANDS: usize = 10;
-const CLAUSES: [&str; 17] = [
+const CLAUSES: [&str; 18] = [
     "asm", "bytes", "bits", "sequence", "select", "reads", "writes", "clobbers", "calls", "returns", "pushes",
-    "zeroes", "extends", "commutes", "grows", "inverts", "serves",
+    "zeroes", "extends", "commutes", "grows", "inverts", "serves", "data",
 ];
 
 /// What the core asks of every target: the name, whether it is per type, whether it is required, whether it may
 /// write the flags, and its operands (`r` register or list, `m` memory, `i` immediate, `l` label).
-const HOOKS: [(&str, bool, bool, bool, &str); 11] = [
+const HOOKS: [(&str, bool, bool, bool, &str); 12] = [
     ("move", true, true, false, "rr"),
     ("spill", true, true, false, "mr"),
     ("reload", true, true, false, "rm"),
     ("save", true, false, false, "r"),
     ("restore", true, false, false, "r"),
+    ("restore_and_return", false, false, false, "r"),
     ("address", false, true, false, "rm"),
     ("jump", false, true, false, "l"),
     ("adjust_stack", false, true, true, "i"),
@@ -137,6 +138,7 @@ impl Checker {
             ("calls", []) => form.traits.extend(["calls", "writes_flags"]),
             ("returns", []) => form.traits.push("returns"),
             ("pushes", []) => form.traits.push("pushes"),
+            ("data", []) => form.traits.push("data"),
             ("extends", []) => form.traits.push("extends"),
             ("commutes", []) => form.traits.push("commutes"),
             ("clobbers", _) => form.clobbers |= self.register_units(&clause.items)?,

@@ -101,11 +101,12 @@ impl Checker {
             let help = format!("write one of {}, perhaps less one of {}", BASES.join(", "), ORIGINS.join(", "));
             return fault(formula.span, "this is no relocation formula", help);
         };
-        let mut elf_type = None;
+        let (mut elf_type, mut addend_shift) = (None, 0);
         for clause in &entry.clauses {
             match (clause.keyword.text.as_str(), &clause.items[..]) {
                 ("elf", [number]) => elf_type = Some(self.eval_number(number, &Scope::default())?),
-                _ => return unknown_clause(clause.keyword.span, &["elf", "bits"]),
+                ("addend_shift", [number]) => addend_shift = self.eval_number(number, &Scope::default())? & 63,
+                _ => return unknown_clause(clause.keyword.span, &["elf", "bits", "addend_shift"]),
             }
         }
         let (Some(elf_type), [Statement::Bits(fields, span)]) = (elf_type, &entry.encoding[..]) else {
@@ -115,7 +116,14 @@ impl Checker {
         scope.bind("unit", Val::Number(Variable::Local(0).into()));
         scope.bind("value", Val::Number(Variable::Local(1).into()));
         let unit = self.bit_group(fields, *span, &scope)?;
-        self.spec.relocations.push(Relocation { name: entry.name.text.clone(), elf_type, base, origin, unit });
+        self.spec.relocations.push(Relocation {
+            name: entry.name.text.clone(),
+            elf_type,
+            addend_shift,
+            base,
+            origin,
+            unit,
+        });
         self.define(&entry.name, Global::Relocation(self.spec.relocations.len() - 1))
     }
 }

@@ -76,8 +76,8 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
         let facts = facts(entry, |_| true);
         quote!(CallingConvention { names: &[#(#names),*], #facts })
     });
-    let hooks =
-        ["address", "jump", "adjust_stack", "align_stack", "pad", "far_jump"].map(|name| hook(spec, name, None));
+    let hooks = ["address", "jump", "adjust_stack", "align_stack", "pad", "far_jump", "restore_and_return"]
+        .map(|name| hook(spec, name, None));
     let rules = super::rules::table(spec);
     quote! {
         static VIEWS: &[RegisterView] = &[#views];
@@ -204,7 +204,7 @@ fn relocation(entry: &Relocation) -> TokenStream {
     // A signed field that stands for an address is no field of data.
     let is_plain = matches!(&entry.unit.fields[..], [field] if field.width == entry.unit.bytes * 8 && is_value(&field.value)
         && (field.fit != Fit::Signed || entry.origin != "zero"));
-    let (old, value) = (local(0), local(1));
+    let (old, value, addend_shift) = (local(0), local(1), entry.addend_shift as u8);
     let bits = unit(&entry.unit, &int(&Term::Const(entry.unit.constant)), &quote!(fit));
     quote! {
         RelocationKind {
@@ -213,6 +213,7 @@ fn relocation(entry: &Relocation) -> TokenStream {
             base: RelocationBase::#base,
             origin: RelocationOrigin::#origin,
             size: #size,
+            addend_shift: #addend_shift,
             is_plain: #is_plain,
             patch: |unit, #value| {
                 let (#old, mut fit) = (unit as i64, Fit::default());

@@ -152,6 +152,7 @@ pub enum Fact {
 pub struct Relocation {
     pub name: String,
     pub elf_type: i64,
+    pub addend_shift: i64,
     pub base: &'static str,
     pub origin: &'static str,
     /// The unit's new contents, from `Local(0)`, the old ones, and `Local(1)`, the value.

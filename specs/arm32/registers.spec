@@ -1,0 +1,33 @@
+# Registers, and the procedure call standard.
+
+bank gpr
+  view i1 i8 i16 i32: r0..r12 sp lr pc
+  dwarf 0..15
+  allocate r0..r3 r12 r4..r11
+
+bank vfp
+  view f32: s0..s31
+  pairs f64: d0..d31
+  dwarf 256..287
+  pairs: q0..q15
+  allocate d0..d7 d16..d31 d8..d15
+  reserve d16..d31 if !d32
+
+## The base standard, which passes floats in core registers.
+convention aapcs
+  arguments integers: r0..r3
+  results integers: r0..r3
+  preserved r4..r11 d8..d15
+  nest r12
+  stack_align 8
+  slot_align f64: 8
+  extends_to i32
+  adjacent_groups
+  variadic adjoining
+
+convention c fast cold aapcs_vfp = aapcs
+  arguments f32: s0..s15
+  arguments f64: d0..d7
+  results f32: s0..s15
+  results f64: d0..d7
+  variadic_follows "aapcs"

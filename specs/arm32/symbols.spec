@@ -1,0 +1,96 @@
+# Relocations, and the addresses of symbols and thread-locals.
+
+relocation data32 = symbol
+  elf  2
+  bits value[31:0]
+relocation distance32 = symbol - place
+  elf  3
+  bits value[31:0]
+relocation call24 = callee - place
+  elf  28
+  bits unit[31:24] (value >> 2):s24
+relocation jump24 = callee - place
+  elf  29
+  bits unit[31:24] (value >> 2):s24
+relocation lower = symbol
+  elf  43
+  bits unit[31:20] value[15:12] unit[15:12] value[11:0]
+relocation upper = symbol
+  elf  44
+  addend_shift 16
+  bits unit[31:20] value[31:28] unit[15:12] value[27:16]
+relocation lower_relative = symbol - place
+  elf  45
+  bits unit[31:20] value[15:12] unit[15:12] value[11:0]
+relocation upper_relative = symbol - place
+  elf  46
+  addend_shift 16
+  bits unit[31:20] value[31:28] unit[15:12] value[27:16]
+relocation got_relative = got_entry - place
+  elf  96
+  bits value[31:0]
+relocation tls_dynamic = tls_descriptor - place
+  elf  104
+  bits value[31:0]
+relocation tls_initial = tls_offset_entry - place
+  elf  107
+  bits value[31:0]
+relocation tls_local = tls_offset
+  elf  108
+  bits value[31:0]
+
+## The field of `movw` or `movt` holds a signed addend of 16 bits.
+immediate symbol_offset = -0x7FF0..0x7FFF
+
+inst ABSOLUTE_ADDRESS(out dst: core, s: symbol)
+  asm    "movw {dst}, #:lower16:({s})\n\tmovt {dst}, #:upper16:({s})"
+  bytes  lower(s) halfword(always, 0, dst, 0) upper(s) halfword(always, 1, dst, 0)
+
+## How far the symbol is from what the next instruction reads as `pc`.
+inst SYMBOL_DISTANCE(out dst: core, s: symbol)
+  asm    "movw {dst}, #:lower16:({s}-(.+16))\n\tmovt {dst}, #:upper16:({s}-(.+12))"
+  bytes  lower_relative(s, -16) halfword(always, 0, dst, 0) upper_relative(s, -12) halfword(always, 1, dst, 0)
+
+inst RELATIVE_ADDRESS(out dst: core, s: symbol)
+  sequence
+    SYMBOL_DISTANCE(dst, s); ALU<add>(dst, pc, dst)
+
+# What `movw` and `movt` cannot make is a word in the code. A branch goes round it, so it is always in reach.
+
+table literals(number, operator)
+  got     0 "GOT_PREL"
+  initial 1 "GOTTPOFF"
+  dynamic 2 "TLSGD"
+  local   3 "TPOFF"
+
+format literal(n, s)
+  if n == 0 { got_relative(s) } else if n == 1 { tls_initial(s) } else if n == 2 { tls_dynamic(s) } else { tls_local(s) }
+  00 00 00 00
+
+inst SYMBOL_WORD<kind: literals>(s: symbol)
+  asm    ".long {s}({kind.operator})"
+  bytes  literal(kind.number, s)
+  data
+
+## The second instruction reads the word's own address as `pc`.
+inst FROM_LITERAL<kind: literals>(out dst: core, s: symbol)
+  sequence
+    LOAD<i32>(dst, [pc + (if kind.number == 3 { 0 } else { 4 })])
+    if kind.number < 2 { LOAD<i32>(dst, [pc + dst]) } else if kind.number == 2 { ALU<add>(dst, pc, dst) }
+    B(after)
+    SYMBOL_WORD<kind>(s)
+    after:
+
+rule s @ symbol() if s.is_direct && s.offset in symbol_offset && !pic => ABSOLUTE_ADDRESS(s)
+rule s @ symbol() if s.is_direct && s.offset in symbol_offset => RELATIVE_ADDRESS(s)
+rule s @ symbol() if s.offset != 0 => add(bare(s), s.offset)
+rule s @ symbol() => FROM_LITERAL<got>(s)
+
+inst THREAD_POINTER(out dst: core)
+  asm    "mrc p15, #0, {dst}, c13, c0, #3"
+  bits   0xEE1D:16 dst:4 0xF70:12
+  select thread_pointer()
+
+rule s @ tls_symbol() if s.tls_model == local_exec => add(thread_pointer(), FROM_LITERAL<local>(s))
+rule s @ tls_symbol() if s.tls_model == initial_exec => add(thread_pointer(), FROM_LITERAL<initial>(s))
+rule s @ tls_symbol() => runtime<word>("__tls_get_addr", FROM_LITERAL<dynamic>(s))
