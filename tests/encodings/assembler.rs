@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use frazil::target::Machine;
+use frazil::target::{Features, Machine};
 use frazil_harness::process::Run;
 use frazil_harness::toolchain::{ORACLE_LLVM, llvm};
 
@@ -39,7 +39,8 @@ fn hexadecimal(digits: &str) -> u64 {
 pub fn assemble(machine: &Machine, pieces: &[String]) -> Vec<Assembled> {
     let folder = tempfile::tempdir().unwrap();
     let [source, object, code] = ["samples.s", "samples.o", "samples.bin"].map(|name| folder.path().join(name));
-    let mut text = format!("{}\n.text\n", machine.object.preamble);
+    let preamble = machine.object.preamble.iter().filter(|(_, test)| Features(u64::MAX).pass(*test));
+    let mut text: String = preamble.map(|(line, _)| *line).chain([".text"]).flat_map(|line| [line, "\n"]).collect();
     pieces.iter().enumerate().for_each(|(number, piece)| write!(text, "piece{number}:\n{piece}").unwrap());
     std::fs::write(&source, text).unwrap();
     let run =

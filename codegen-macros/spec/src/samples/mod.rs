@@ -111,16 +111,14 @@ impl<'a> Sampler<'a> {
         for (order, start) in starts.iter().enumerate() {
             all.add(order == 0 || is_first, start.clone());
         }
-        for position in 0..form.operands.len() {
+        for (position, values) in numbers.iter().enumerate() {
             let edges = self.edge_registers(form, position);
             for &number in &edges {
                 let sample = self.assign(form, &plain, &[(position, number)]);
                 sample.into_iter().for_each(|sample| all.add(is_first && Some(&number) == edges.last(), sample));
             }
             for (order, start) in starts.iter().enumerate() {
-                numbers[position]
-                    .iter()
-                    .for_each(|&value| all.add(is_first && order == 0, start.with(position, value)));
+                values.iter().for_each(|&value| all.add(is_first && order == 0, start.with(position, value)));
             }
         }
         for (position, operand) in form.operands.iter().enumerate() {
