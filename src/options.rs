@@ -64,6 +64,10 @@ pub struct Options {
     pub features: Option<String>,
     /// Overrides what each function asks for.
     pub frame_pointer: Option<FramePointer>,
+    /// The register units that are kept from the allocator.
+    pub excluded_units: u64,
+    /// Assembly text gets comments, and symbols for stack slots. These use the IR's names, if the reader kept them.
+    pub verbose: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Runs the IR verifier and the allocator's checker on every function.

@@ -4,11 +4,13 @@
 //! are refused before any function is compiled.
 
 mod data;
+mod slots;
 
 use object::elf;
 use rustc_hash::FxHashSet;
 
 use self::data::{write_contents, write_string};
+use self::slots::SlotNames;
 use crate::emit::Code;
 use crate::error::{Error, Result};
 use crate::index::IdVec;
@@ -26,6 +28,7 @@ pub struct Writer<'a> {
     numbered: IdVec<SectionId, bool>,
     seen: FxHashSet<(Vec<u8>, Option<ComdatId>)>,
     shared: SharedData<(GlobalId, Symbol)>,
+    slot_names: SlotNames,
 }
 
 impl<'a> Writer<'a> {
@@ -37,15 +40,15 @@ impl<'a> Writer<'a> {
             out.extend_from_slice(b"\t.file\t");
             write_string(&mut out, plan.file_name());
         }
-        let (numbered, seen, shared) = Default::default();
-        Ok(Self { plan, module, out, current: SectionId::NONE, numbered, seen, shared })
+        let (numbered, seen, shared, slot_names) = Default::default();
+        Ok(Self { plan, module, out, current: SectionId::NONE, numbered, seen, shared, slot_names })
     }
 
     pub fn add_function(&mut self, id: GlobalId, code: &Code) {
         let module = self.module;
         let section = self.plan.home(id).expect("every function has a section");
         self.open(id, section, code.align_log2.max(module.globals[id].align_log2));
-        self.out.extend_from_slice(&code.bytes);
+        self.slot_names.write_body(&mut self.out, code);
         self.plan.use_features(code.features);
         self.directive(".size", id).extend_from_slice(b", .-");
         write_global(&mut self.out, module, id);

@@ -26,6 +26,9 @@ pub(super) struct Request {
     pub input: PathBuf,
     pub triple: Option<String>,
     pub threads: Option<usize>,
+    pub excluded_registers: Vec<String>,
+    /// The names and ranges of the functions to compile. Empty for all.
+    pub only: Vec<String>,
     pub options: Options,
     pub action: Action,
 }
@@ -60,7 +63,10 @@ pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, cl
     };
     let action = if runs { Action::Run(arguments) } else { Action::Write(read_output(&matches, &input, &mut options)) };
     let triple = value(&matches, "mtriple").filter(|triple: &String| !triple.is_empty());
-    Ok(Request { input, triple, threads: value::<u16>(&matches, "threads").map(usize::from), options, action })
+    let list = |name| matches.get_many(name).into_iter().flatten().cloned().collect();
+    let (excluded_registers, only) = (list("reg-exclude"), if runs { Vec::new() } else { list("translate-only") });
+    let threads = value::<u16>(&matches, "threads").map(usize::from);
+    Ok(Request { input, triple, threads, excluded_registers, only, options, action })
 }
 
 /// Reads the options that only a file has use for, and gives the file's name.
@@ -70,6 +76,7 @@ fn read_output(matches: &ArgMatches, input: &Path, options: &mut Options) -> Pat
     options.output =
         value(matches, "filetype").unwrap_or(if named_as_object { Output::Object } else { Output::Assembly });
     options.relocation_model = value(matches, "relocation-model").unwrap_or_default();
+    options.verbose = options.output == Output::Assembly && is_on(matches, "asm-verbose");
     options.function_sections = is_on(matches, "function-sections");
     options.data_sections = is_on(matches, "data-sections");
     path.unwrap_or_else(|| {
@@ -134,6 +141,8 @@ fn compile_command() -> Command {
         )
         .arg(choice("filetype", "TYPE", "What to write [default: obj for a FILE named *.o, else asm]", FILE_TYPES))
         .arg(choice("relocation-model", "MODEL", "Whether code may load at any address [default: pic]", MODELS))
+        .arg(switch("asm-verbose", "Explain assembly text in comments, and name its stack slots"))
+        .arg(list("translate-only", "FUNCTIONS", "Compile only these functions: names, indices or ranges such as 3:7"))
         .arg(switch("function-sections", "Give each function its own section"))
         .arg(switch("data-sections", "Give each variable its own section"));
     with_shared_options(command)
@@ -162,6 +171,7 @@ fn with_shared_options(command: Command) -> Command {
         .arg(option("mcpu", "CPU", "The CPU of functions that name none, or `native`"))
         .arg(option("mattr", "FEATURES", "CPU features to add or remove, as in +a,-b").action(ArgAction::Append))
         .arg(choice("frame-pointer", "WHICH", "Which functions keep a frame pointer", FRAME_POINTERS))
+        .arg(list("reg-exclude", "REGISTERS", "Keep these registers from the allocator"))
         .arg(threads.value_parser(value_parser!(u16).range(1..=MAX_THREADS)))
         .arg(switch("verify-machineinstrs", "Check the IR and the register allocation of every function"))
         .arg(switch("time-passes", "Print the time that each pass takes"))
@@ -180,6 +190,11 @@ fn valued(name: &'static str, value_name: &'static str, help: &'static str) -> A
 
 fn option(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
     valued(name, value_name, help).long(name)
+}
+
+/// An option whose values are separated by commas, and add up.
+fn list(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
+    option(name, value_name, help).value_delimiter(',').action(ArgAction::Append)
 }
 
 fn choice<T: Copy + Send + Sync>(

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod files;
+mod partial;
 mod processor;
 mod timing;
 mod triple;
@@ -54,7 +55,8 @@ fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
     let machine = triple::machine(machines, triple.as_deref().filter(|triple| !triple.is_empty()))?;
     let options = &mut request.options.clone();
     processor::resolve_cpu(machine, options)?;
-    let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names: false };
+    options.excluded_units = processor::register_units(machine, &request.excluded_registers)?;
+    let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names: options.verbose };
     // The process is about to end, which frees the module faster than dropping it would.
     let (module, bodies) = &mut *ManuallyDrop::new(llvm::read(&input, &read_options)?);
     let needed = machine.object.word_bytes;
@@ -63,6 +65,9 @@ fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
         return Err(Error::invalid(cause));
     }
     compile::apply_relocation_model(module, machine, options);
+    if !request.only.is_empty() {
+        partial::keep_only(module, &request.only)?;
+    }
     stopwatch.lap("read module");
 
     let session = Session { machine, module, options };

@@ -26,3 +26,12 @@ pub(super) fn resolve_cpu(machine: &Machine, options: &mut Options) -> Result<()
     }
     Ok(())
 }
+
+/// The units of the registers with these names, which may have the assembler's prefix.
+pub(super) fn register_units(machine: &Machine, names: &[String]) -> Result<u64> {
+    names.iter().try_fold(0, |all, name| {
+        let unknown = || Error::invalid(format_args!("{} has no register `{}`", machine.name, name.escape_debug()));
+        let bare = name.trim().trim_start_matches(|c: char| c.is_ascii_punctuation());
+        Ok(all | machine.register_named(bare).ok_or_else(unknown)?.1)
+    })
+}

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::ir::{Block, Reference, Symbol};
+use crate::index::IdVec;
+use crate::ir::{Block, Reference, SlotId, Symbol};
 use crate::target::{Features, RelocationKind};
 
 #[derive(Debug, Default)]
@@ -24,6 +25,23 @@ pub struct Code {
     pub labels: Vec<u32>,
     /// The label of each of the function's exported blocks.
     pub exported_blocks: Vec<(Block, u32)>,
+    /// Empty unless this is verbose text.
+    pub slots: SlotSymbols,
+}
+
+/// The symbols that stand for the offsets of a function's stack slots.
+#[derive(Debug, Default)]
+pub struct SlotSymbols {
+    pub symbols: IdVec<SlotId, SlotSymbol>,
+    /// The places in the text at which a symbol is to be put in, in order.
+    pub mentions: Vec<(u32, SlotId)>,
+}
+
+#[derive(Debug)]
+pub struct SlotSymbol {
+    /// Made of letters, digits, `.` and `_`. Other slots may have the same.
+    pub name: String,
+    pub offset: i64,
 }
 
 /// A field of the code that depends on an address. The field's bits are zero.

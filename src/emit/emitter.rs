@@ -4,6 +4,7 @@ use super::Relocation;
 use super::branches::Branches;
 use super::reach::ScratchBase;
 use super::text::Names;
+use super::verbose::{Notes, SlotTerms};
 use crate::ir::Symbol;
 use crate::target::{Features, FormId, FormTraits, Machine};
 
@@ -19,6 +20,8 @@ pub struct Address {
     pub shift: u8,
     pub offset: i64,
     pub symbol: Option<Symbol>,
+    /// Only changes how the offset is spelled in verbose text.
+    pub slot: Option<SlotTerms>,
 }
 
 impl Address {
@@ -92,6 +95,8 @@ pub struct Emitter<'a> {
     /// The text, or the bytes of everything but branches and padding.
     pub(super) out: Vec<u8>,
     pub(super) names: Option<Names<'a>>,
+    /// Present if the text is verbose.
+    pub(super) notes: Option<Box<Notes<'a>>>,
     pub(super) relocations: Vec<Relocation>,
     /// The relocations from this one on count from the end of the instruction being encoded.
     first_from_end: Option<usize>,
@@ -113,6 +118,7 @@ impl<'a> Emitter<'a> {
             machine,
             out: Vec::new(),
             names: None,
+            notes: None,
             relocations: Vec::new(),
             first_from_end: None,
             branches: Branches::default(),
@@ -156,7 +162,7 @@ impl<'a> Emitter<'a> {
             index: index.try_into().ok(),
             shift: shift as u8,
             offset,
-            symbol: None,
+            ..Address::default()
         };
         let outer = std::mem::replace(&mut self.address, address);
         self.inst(id, given);
@@ -169,7 +175,7 @@ impl<'a> Emitter<'a> {
         if self.names.is_some() && !form.is(FormTraits::SEQUENCE) {
             self.out.push(b'\t');
             (form.print.shape)(self, fields, form.print.constants);
-            self.out.push(b'\n');
+            self.end_line();
         } else if self.names.is_none() && form.is(FormTraits::BRANCHES.with(FormTraits::DATA)) {
             if form.is(FormTraits::DATA) { self.add_data(id, fields) } else { self.add_branch(id, fields) }
         } else {

@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 
 use super::function::Writer;
+use super::verbose::SlotTerms;
 use super::{Address, UnwindStep};
 use crate::error::{Error, Result};
 use crate::index::IdVec;
@@ -144,6 +145,11 @@ impl Frame {
         self.pushed.chunk_by(|a, b| a.1 == b.1 && takes_list(machine, machine.type_info(a.1).save))
     }
 
+    /// A slot's offset from its base register.
+    pub fn offset_of(&self, slot: SlotId) -> i64 {
+        self.places[slot].1
+    }
+
     pub fn is_empty(&self) -> bool {
         self.pushed.is_empty() && self.reserved_bytes == 0
     }
@@ -163,7 +169,9 @@ impl Writer<'_> {
         let (base, offset) = self.frame.places[slot];
         address.base = Some(self.word_number(base));
         let moves_with_stack = base == self.machine.stack_pointer && self.mir.slots[slot].kind != SlotKind::Outgoing;
-        address.offset += offset + if moves_with_stack { self.pending } else { 0 };
+        let pending = if moves_with_stack { self.pending } else { 0 };
+        address.offset += offset + pending;
+        address.slot = Some(SlotTerms { slot, pending: pending as i32 });
     }
 
     /// Notes that the last instruction moved the stack pointer, on the way to or from a call.

@@ -39,9 +39,9 @@ pub(super) struct Writer<'a> {
     pub emitter: Emitter<'a>,
     /// How far the arguments of a call have lowered the stack pointer.
     pub pending: i64,
-    function: &'a Function,
-    cfg: &'a Cfg,
-    layout: &'a Layout,
+    pub function: &'a Function,
+    pub cfg: &'a Cfg,
+    pub layout: &'a Layout,
     detours: &'a mut Vec<EdgeId>,
     pub rows: Rows,
     optimizes_speed: bool,
@@ -79,6 +79,9 @@ impl Workspace {
             rows: Rows::new(!function.attributes.no_unwind_table),
             optimizes_speed: session.options.level == Level::O2 && !function.attributes.optimize_size,
         };
+        if is_text && session.options.verbose {
+            writer.start_notes(session.module);
+        }
         writer.body()?;
         writer.retarget(&mut data);
         let exported = function
@@ -94,6 +97,7 @@ impl Workspace {
         } as u8;
         if is_text {
             code.bytes = emitter.out.clone();
+            code.slots = emitter.notes.take().map(|notes| notes.slots).unwrap_or_default();
         } else {
             rows.give_to(&mut code);
             code.bytes = emitter.assemble(code.unwind.as_deref_mut().unwrap_or_default());
@@ -146,6 +150,9 @@ impl Writer<'_> {
         }
         if node != Node(0) {
             self.emitter.bind(node.0.into());
+        }
+        if self.is_verbose() {
+            self.describe_block(node);
         }
         let first_edge = EdgeId(cfg.nodes[node].successors.start);
         if block.exit == Exit::Branch {
@@ -227,6 +234,9 @@ impl Writer<'_> {
         };
         let inverts = self.machine.form(inst.form).inverts.filter(|_| cost(second, first) < cost(first, second));
         let (taken, fallen) = if inverts.is_some() { (second, first) } else { (first, second) };
+        if self.is_verbose() {
+            self.describe_inst(inst);
+        }
         let mut fields = self.fields(inst);
         if let Some((operand, bits)) = inverts {
             fields[usize::from(operand)] ^= i64::from(bits);
@@ -242,6 +252,9 @@ impl Writer<'_> {
     fn flush_detours(&mut self) {
         for index in 0..self.detours.len() {
             self.emitter.bind(self.cfg.edge_label(self.detours[index]).into());
+            if self.is_verbose() {
+                self.describe_edge(self.detours[index]);
+            }
             self.follow(self.detours[index], None);
         }
         self.detours.clear();
@@ -249,6 +262,9 @@ impl Writer<'_> {
 
     fn insts(&mut self, insts: Span) {
         for &inst in &self.mir.insts[insts.range()] {
+            if self.is_verbose() {
+                self.describe_inst(inst);
+            }
             if inst.form.0 < FormId::FIRST_OF_TARGET {
                 self.core_inst(inst);
                 continue;

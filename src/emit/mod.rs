@@ -10,9 +10,11 @@ mod frame;
 mod function;
 mod instance;
 mod layout;
+mod live;
 mod reach;
 mod text;
 mod unwind;
+mod verbose;
 
 pub use code::*;
 pub use emitter::{Address, Emitter, Fields, Fit, far_jump};

@@ -38,7 +38,7 @@ impl Emitter<'_> {
         self.symbol(Symbol::Label(label as u32));
     }
 
-    fn symbol(&mut self, symbol: Symbol) {
+    pub(super) fn symbol(&mut self, symbol: Symbol) {
         if let Some(Names { module, function }) = self.names {
             write_symbol(&mut self.out, module, function, symbol);
         }
@@ -47,6 +47,9 @@ impl Emitter<'_> {
     /// The address's symbol and offset. A zero is left out unless it is the whole address.
     pub fn displacement(&mut self) {
         let address = self.address;
+        if !address.has_symbol() && self.slot_displacement() {
+            return;
+        }
         if let Some(symbol) = address.symbol {
             self.symbol(symbol);
             self.text(if address.offset > 0 { "+" } else { "" });

@@ -244,6 +244,8 @@ pub struct FrameNeeds {
     pub preserved: u64,
     /// The units that the allocator may hand out.
     pub allocatable: u64,
+    /// The units that only the options keep from it. An instruction that must have one gets it for that moment.
+    pub excluded: u64,
     /// The units that the function writes.
     pub written: u64,
     pub stack_align: u32,

@@ -48,7 +48,8 @@ impl Allocator<'_> {
                 });
             }
         }
-        self.is_out_of_registers |= fixed_units & self.machine.allocatable & !self.mir.frame.allocatable != 0;
+        let usable = self.mir.frame.allocatable | self.mir.frame.excluded;
+        self.is_out_of_registers |= fixed_units & self.machine.allocatable & !usable != 0;
         self.mir.frame.written |= form.clobbers;
         let displaced = self.overlapping(claims.reserved) & !in_place;
         let threatened = self.overlapping(claims.clobbered) & !dying;
@@ -96,6 +97,26 @@ impl Allocator<'_> {
         arrivals.into_iter().for_each(|(value, to, is_dirty)| self.assign(value, to, is_dirty));
         claims.locked = claims.reserved;
         claims
+    }
+
+    /// Moves an instruction's results out of excluded registers: to free ones, or else to memory.
+    #[cold]
+    pub(super) fn vacate_excluded(&mut self) {
+        for reg in registers_of(self.overlapping(self.mir.frame.excluded)) {
+            let value = self.occupants[reg.index()];
+            match self.available(value, self.natural_class(value), self.busy) {
+                0 => {
+                    self.write_back(reg);
+                    self.release(reg);
+                }
+                free => {
+                    let to = self.prefer(value, free, 0);
+                    self.emit_move(value, to, value, reg);
+                    let was_dirty = self.release(reg);
+                    self.assign(value, to, was_dirty);
+                }
+            }
+        }
     }
 
     /// The registers outside `blocked` that are worth moving a value to.

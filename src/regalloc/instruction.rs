@@ -74,6 +74,9 @@ impl Allocator<'_> {
         self.place_results(operands.clone(), &mut claims, dying);
         self.work.insts.push(inst);
         self.finish_results(operands, is_constrained);
+        if is_constrained && self.busy & self.mir.frame.excluded != 0 {
+            self.vacate_excluded();
+        }
     }
 
     /// Whether the operand at `position` is the last that wants the value in a register.

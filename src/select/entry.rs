@@ -297,6 +297,8 @@ impl Selector<'_> {
             frame.allocatable &= !machine.base_pointer.bit();
             frame.written |= machine.base_pointer.bit();
         }
+        frame.excluded = frame.allocatable & self.session.options.excluded_units;
+        frame.allocatable &= !frame.excluded;
         (frame.preserved, frame.stack_align) = (own.convention.preserved, own.convention.stack_align);
         frame.red_zone = if attributes.no_red_zone { 0 } else { own.convention.red_zone };
         for &(value, offset) in &self.work.homes {

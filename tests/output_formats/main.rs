@@ -4,3 +4,5 @@
 mod memory;
 mod objects;
 mod program;
+mod unwinding;
+mod verbose;

@@ -7,7 +7,7 @@ use frazil_harness::toolchain::Target;
 
 use crate::program::{Platform, Program, output, platforms, read_elf};
 
-const SAMPLER: &str = include_str!("sampler.ll");
+pub const SAMPLER: &str = include_str!("sampler.ll");
 
 fn wide_platform() -> Platform {
     platforms().find(|platform| platform.machine.object.word_bytes == 8).unwrap()
@@ -92,7 +92,7 @@ fn what_cannot_be_expressed_is_refused() {
     let faults = [
         ("global i8 1, section \".bss.x\"", "holds only zeros"),
         ("global i8 1, section \".tdata\"", "holds only thread-locals"),
-        ("common global i8 1", "a common variable that is not zero"),
+        ("common global i8 1", "all zeros can be `common`"),
         ("global i8 ptrtoint (ptr @e to i8)", "an address in a field of 1 bytes"),
         ("global WORD sub (WORD ptrtoint (ptr @v to WORD), WORD ptrtoint (ptr @e to WORD))", "only the linker knows"),
         ("alias i8, ptr @e", "alias"),
@@ -113,6 +113,8 @@ fn a_name_stays_a_name_in_text_or_is_refused() {
     let mut names: Vec<_> =
         (1..128u8).map(char::from).flat_map(|c| [format!("{c}"), format!("{c}a"), format!("a{c}b")]).collect();
     names.extend([".1", "1f", ".text", ".Lx", "/*", "a//b", "rax", "r0", "lr", "é"].map(String::from));
+    // LLVM takes a leading byte 1 off a name.
+    names.retain(|name| !name.starts_with('\x01'));
     names.sort();
     names.dedup();
     for (platform, is_declared) in platforms().flat_map(|platform| [(platform, true), (platform, false)]) {

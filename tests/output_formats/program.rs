@@ -46,7 +46,7 @@ impl Program {
 
     pub fn compile<T>(&self, output: Output, finish: impl FnOnce(&mut Driver<'_, '_>) -> Result<T>) -> Result<T> {
         let (machine, options) = (self.platform.machine, &Options { output, ..self.options.clone() });
-        let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names: true };
+        let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names: options.verbose };
         let (module, bodies) = &llvm::read(self.source.as_bytes(), &read_options)?;
         let (session, dumps) = (Session { machine, module, options }, &mut std::io::sink());
         finish(&mut Driver { session, bodies: &**bodies, threads: 1, dumps, times: Default::default() })

@@ -16,7 +16,10 @@ struct Rules<'a> {
 pub(super) fn check(subject: Subject<'_>) -> Result<()> {
     let Listing { mir, cfg, machine, .. } = subject.code;
     let fixed = subject.selected.operands.iter().filter_map(|&operand| {
-        operand.class.fixed().map(|reg| subject.units(Operand { reg, ..operand }) & !machine.allocatable)
+        operand
+            .class
+            .fixed()
+            .map(|reg| subject.units(Operand { reg, ..operand }) & (!machine.allocatable | mir.frame.excluded))
     });
     let rules = Rules { subject, usable: fixed.fold(mir.frame.allocatable, |all, units| all | units) };
     cfg.nodes.ids().try_for_each(|node| rules.block(node))?;
