@@ -58,7 +58,7 @@ format with_shifted_by(c, opcode, dst, a, b, code, amount)
 fn magnitude(k) = if k < 0 { -k } else { k }
 fn address_text(m) = "[{gpr<i32>(m.base)}{if m.has_index { index_text(m) } else { offset_text(m) }}]"
 fn index_text(m) = ", {gpr<i32>(m.index)}{if m.shift != 0 { ", lsl #{m.shift}" } else { "" }}"
-fn offset_text(m) = if m.offset != 0 { ", #{displacement(m)}" } else { "" }
+fn offset_text(m) = if m.offset != 0 || m.names_slot { ", #{displacement(m)}" } else { "" }
 
 ## Of words and unsigned bytes.
 address mem12

@@ -110,13 +110,13 @@ rule s @ tls_symbol() if s.tls_model == local_exec => add(thread_pointer(), TLS_
 rule s @ tls_symbol() if word == i64 && s.tls_model == initial_exec => add(thread_pointer(), TLS_INITIAL_OFFSET(s))
 rule s @ tls_symbol() if word == i64 => TLS_GET_ADDRESS(s)
 
-# 32-bit code has no way to read its own address but to call the next instruction.
+# 32-bit code has no way to read its own address but to call the next instruction. Assemblers disagree on how to
+# encode an `add` of the distance, and agree on `lea`.
 
 inst GOT_BASE(out dst: gpr<i32>) if word == i32
-  asm    "calll 1f\n1:\tpopl {dst}\n\taddl $_GLOBAL_OFFSET_TABLE_+(.-1b), {dst}"
-  bytes  E8 00 00 00 00 [01011 dst:3] 81 [11000 dst:3]
+  asm    "calll 1f\n1:\tpopl {dst}\n\tleal _GLOBAL_OFFSET_TABLE_+(.-1b)({dst}), {dst}"
+  bytes  E8 00 00 00 00 [01011 dst:3] 8D [10 dst:3 dst:3]
   bytes  got_distance("_GLOBAL_OFFSET_TABLE_", 3) 00 00 00 00
-  writes flags
   select got_base()
 
 inst LOAD_GOT(out dst: gpr<i32>, got: gpr<i32>, s: symbol) if word == i32

@@ -20,7 +20,7 @@ pub struct Address {
     pub shift: u8,
     pub offset: i64,
     pub symbol: Option<Symbol>,
-    /// Only changes how the offset is spelled in verbose text.
+    /// Present only in verbose text, where it changes how the offset is spelled.
     pub slot: Option<SlotTerms>,
 }
 
@@ -58,6 +58,11 @@ impl Address {
     #[inline]
     pub fn has_symbol(&self) -> bool {
         self.symbol.is_some()
+    }
+
+    /// Whether the displacement has a slot's symbol in it, and so is printed even if it is zero.
+    pub fn names_slot(&self) -> bool {
+        self.slot.is_some()
     }
 }
 

@@ -171,7 +171,7 @@ impl Writer<'_> {
         let moves_with_stack = base == self.machine.stack_pointer && self.mir.slots[slot].kind != SlotKind::Outgoing;
         let pending = if moves_with_stack { self.pending } else { 0 };
         address.offset += offset + pending;
-        address.slot = Some(SlotTerms { slot, pending: pending as i32 });
+        address.slot = self.is_verbose().then_some(SlotTerms { slot, pending: pending as i32 });
     }
 
     /// Notes that the last instruction moved the stack pointer, on the way to or from a call.

@@ -18,7 +18,9 @@ impl Emitter<'_> {
     }
 
     pub fn number(&mut self, value: i64) {
-        self.text(itoa::Buffer::new().format(value));
+        if !self.spell_slot_offset(value) {
+            self.text(itoa::Buffer::new().format(value));
+        }
     }
 
     /// The name of a register or a condition.

@@ -37,6 +37,8 @@ pub(super) struct Notes<'a> {
     origin: Value,
     /// What goes at the end of the next instruction's line.
     remark: String,
+    /// The next line starts to compute an address, and has not named its slot yet.
+    owes_slot: bool,
 }
 
 impl Emitter<'_> {
@@ -49,6 +51,7 @@ impl Emitter<'_> {
         if pending != 0 {
             _ = write!(self.out, "{pending}+");
         }
+        notes.owes_slot = false;
         notes.slots.mentions.push((self.out.len() as u32, slot));
         if within != 0 {
             _ = write!(self.out, "{within:+}");
@@ -56,8 +59,29 @@ impl Emitter<'_> {
         true
     }
 
+    /// A slot's address may be computed by plain arithmetic. Writes a number in that by the slot's terms, if it is
+    /// the whole offset. Gives whether it did.
+    pub(super) fn spell_slot_offset(&mut self, number: i64) -> bool {
+        if !self.owes_slot() || number.unsigned_abs() != self.address.offset.unsigned_abs() {
+            return false;
+        }
+        let (open, close) = if number == self.address.offset { ("", "") } else { ("-(", ")") };
+        self.text(open);
+        self.slot_displacement();
+        self.text(close);
+        true
+    }
+
+    fn owes_slot(&self) -> bool {
+        self.address.names_slot() && self.notes.as_ref().is_some_and(|notes| notes.owes_slot)
+    }
+
     /// Ends an instruction's line.
     pub(super) fn end_line(&mut self) {
+        if self.owes_slot() {
+            self.comment("address of ");
+            self.slot_displacement();
+        }
         if let Some(notes) = self.notes.as_mut().filter(|notes| !notes.remark.is_empty()) {
             _ = write!(self.out, "\t{} {}", self.machine.object.comment, std::mem::take(&mut notes.remark));
         }
@@ -90,7 +114,8 @@ impl<'a> Writer<'a> {
         self.mir.insts.iter().filter(|inst| inst.origin != Value::NONE).for_each(|inst| has_code[inst.origin] = true);
         let slots = SlotSymbols { symbols: self.slot_symbols(), mentions: Vec::new() };
         let (live, origin, remark) = (live_units(self.machine, self.cfg, self.mir), Value::NONE, String::new());
-        self.emitter.notes = Some(Box::new(Notes { module, slots, live, predecessors, has_code, origin, remark }));
+        self.emitter.notes =
+            Some(Box::new(Notes { module, slots, live, predecessors, has_code, origin, remark, owes_slot: false }));
     }
 
     /// A slot that several values share is named after the first that has a name.
@@ -173,12 +198,16 @@ impl<'a> Writer<'a> {
             Some(format!("{what}{value}"))
         });
         notes.remark = remarks.collect::<Vec<_>>().join(", ");
-        if std::mem::replace(&mut notes.origin, inst.origin) == inst.origin || inst.origin == Value::NONE {
+        let has_slot = self.mir.operands_of(inst).iter().any(|operand| operand.role == Role::Slot);
+        notes.owes_slot = has_slot && inst.form == self.machine.hooks.address;
+        // What the entry does for the whole function has any origin.
+        let is_operation = |value| !self.function.is_constant(value) && self.function.op(value) != Op::Param;
+        let is_new = std::mem::replace(&mut notes.origin, inst.origin) != inst.origin;
+        if !is_new || inst.origin == Value::NONE || !is_operation(inst.origin) {
             return;
         }
         let is_folded = |value: Value| {
-            let is_computed = !matches!(self.function.op(value), Op::Param | Op::Phi | Op::Result);
-            is_computed && !self.function.is_constant(value) && !notes.has_code[value]
+            is_operation(value) && !matches!(self.function.op(value), Op::Phi | Op::Result) && !notes.has_code[value]
         };
         let (mut shown, mut level) = (vec![inst.origin], 0..1);
         for _ in 0..MAX_FOLDED_DEPTH {

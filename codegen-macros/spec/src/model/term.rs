@@ -21,7 +21,7 @@ pub enum Variable {
 }
 
 /// The parts of an address, and whether each is a truth value.
-pub const ADDRESS_PARTS: [(&str, bool); 7] = [
+pub const ADDRESS_PARTS: [(&str, bool); 8] = [
     ("base", false),
     ("index", false),
     ("shift", false),
@@ -29,6 +29,7 @@ pub const ADDRESS_PARTS: [(&str, bool); 7] = [
     ("has_base", true),
     ("has_index", true),
     ("has_symbol", true),
+    ("names_slot", true),
 ];
 
 /// What a rule can ask of a matched value, and whether each is a truth value.
