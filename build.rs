@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use frazil_spec::{File, Project, Report, generate, samples};
 
-const COMMON: [&str; 4] = ["operations", "integers", "wide", "floats"];
 const TARGETS: [&str; 2] = ["specs/x86", "specs/arm32"];
 
 fn main() {
@@ -19,12 +18,11 @@ fn main() {
 fn build() -> Result<(), Report> {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let write = |name: &str, text: String| std::fs::write(out.join(name), text).expect("OUT_DIR is writable");
-    let read = |name: &str| File::read(Path::new(""), name);
-    let common = COMMON.iter().map(|name| read(&format!("specs/common/{name}.spec"))).collect::<Result<Vec<_>, _>>()?;
+    let common = frazil_spec::read_common(Path::new(""))?;
     write("operations.rs", generate::formatted(generate::operations(&frazil_spec::check_operations(&common)?)));
     write("backend.rs", generate::backend_macro(&common).to_string());
     for root in TARGETS {
-        let project = Project::load(&common, read(root)?);
+        let project = Project::load(&common, File::read(Path::new(""), root)?);
         for spec in project.check(&project.targets())? {
             write(&format!("{}.samples", spec.name), samples::listing(&spec));
         }

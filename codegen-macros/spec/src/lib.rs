@@ -37,6 +37,12 @@ impl File {
     }
 }
 
+/// Reads `specs/common` in the `frazil` crate's folder, `base`.
+pub fn read_common(base: &Path) -> Result<Vec<File>, Report> {
+    let names = ["operations", "integers", "wide", "floats"];
+    names.iter().map(|name| File::read(base, &format!("specs/common/{name}.spec"))).collect()
+}
+
 /// Checks the IR's operations, as `specs/common` declares them.
 pub fn check_operations(common: &[File]) -> Result<Spec, Report> {
     check::operations(parse(common))

@@ -36,17 +36,26 @@ pub struct Fault {
     pub help: String,
     /// Another place that bears on the fault.
     pub related: Option<(Span, String)>,
+    /// The span is a name that nothing defines.
+    pub is_missing_name: bool,
 }
 
 pub type Checked<T> = Result<T, Box<Fault>>;
 
 impl Fault {
     pub fn new(span: Span, message: impl Into<String>, help: impl Into<String>) -> Box<Self> {
-        Box::new(Self { span, message: message.into(), help: help.into(), related: None })
+        Box::new(Self { span, message: message.into(), help: help.into(), related: None, is_missing_name: false })
+    }
+
+    pub fn missing_name(mut self: Box<Self>) -> Box<Self> {
+        self.is_missing_name = true;
+        self
     }
 
     pub fn see(mut self: Box<Self>, span: Span, note: impl Into<String>) -> Box<Self> {
-        self.related.get_or_insert((span, note.into()));
+        if span != self.span {
+            self.related.get_or_insert((span, note.into()));
+        }
         self
     }
 }

@@ -5,7 +5,8 @@ use super::eval::check_count;
 use super::pattern::{RightSide, type_clash};
 use super::value::{IrValue, Scope, Val};
 use crate::model::{
-    Action, Argument, Direction, Operand, OperandKind, Outcome, Path, Place, Rule, Source, Subject, Term, Test, Type,
+    Action, Argument, Direction, Immediate, Operand, OperandKind, Outcome, Path, Place, Rule, Source, Subject, Term,
+    Test, Type,
 };
 use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Expr, Statement};
@@ -296,7 +297,11 @@ impl Checker {
         let form = self.form_named(call, scope)?;
         let inputs: Vec<_> = self.spec.forms[form].inputs().cloned().collect();
         let written = call.arguments.as_deref().unwrap_or_default();
-        check_count(span, written.len(), inputs.len())?;
+        check_count(span, written.len(), inputs.len()).map_err(|mut fault| {
+            let names: Vec<_> = inputs.iter().map(|input| input.name.as_str()).collect();
+            fault.help = format!("a rule gives only the inputs: write `{}({})`", call.name.text, names.join(", "));
+            fault
+        })?;
         let mut arguments = Vec::new();
         for (operand, expr) in inputs.iter().zip(written) {
             let value = self.eval_as(expr, scope, operand.place().map(|place| place.ty))?;
@@ -373,13 +378,7 @@ impl Checker {
             (OperandKind::Symbol, value) => Ok(Argument::Value(self.as_ir_value(value, None, span)?.source)),
             (OperandKind::Immediate(set), value) => {
                 let number = value.term(span)?;
-                if set.contains(&number) == Term::Const(0) {
-                    return fault(
-                        span,
-                        format!("`{}` cannot take this value", operand.name),
-                        "use an instruction whose immediate can",
-                    );
-                }
+                check_admitted(operand, set, &number, span)?;
                 Ok(Argument::Number(number))
             }
             (_, value) => value.term(span).map(Argument::Number),
@@ -412,4 +411,13 @@ fn known_type(value: &IrValue, span: Span) -> Checked<Type> {
     value.ty.ok_or_else(|| {
         Fault::new(span, "the pattern leaves this value's type open", "write `name: type` in the pattern")
     })
+}
+
+/// Refuses a number that is known not to be in `set`, the kind of `operand`.
+pub fn check_admitted(operand: &Operand, set: &Immediate, number: &Term, span: Span) -> Checked<()> {
+    if set.contains(number) != Term::Const(0) {
+        return Ok(());
+    }
+    let help = format!("pass one that its kind admits, from {} to {}", set.min, set.max);
+    fault(span, format!("`{}` cannot take this value", operand.name), help)
 }

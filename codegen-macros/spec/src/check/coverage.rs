@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Checker;
 use crate::model::{Action, Argument, OperandKind, Rule, Source, Subject, Type};
+use crate::source::Fault;
 
 impl Checker {
     pub fn check_coverage(&mut self) {
@@ -34,9 +35,12 @@ impl Checker {
         };
         let has_causes = gaps.iter().any(is_cause);
         let mut by_operation: BTreeMap<_, Vec<String>> = BTreeMap::new();
+        let mut last_rules = BTreeMap::new();
         for gap in gaps.iter().filter(|gap| is_cause(gap) || !has_causes) {
             let types = gap.types.iter().flatten().map(Type::to_string).collect::<Vec<_>>().join(" from ");
             by_operation.entry((gap.operation, gap.is_condition)).or_default().push(types);
+            let last = self.spec.rules.get(gap).and_then(|rules| rules.last());
+            last_rules.extend(last.map(|rule| ((gap.operation, gap.is_condition), rule.span)));
         }
         for ((operation, is_condition), types) in by_operation {
             let name = operation.map_or("any value", |operation| &self.spec.operations[operation].name);
@@ -46,9 +50,18 @@ impl Checker {
             let help = if has_causes {
                 "add a `select` clause or a `rule` without a guard"
             } else {
-                "its rules lower it to itself; break the circle"
+                "its rules lead back to it; select an instruction for one operation in the circle"
             };
-            self.report(self.target_span, message, help.into());
+            let last = last_rules.get(&(operation, is_condition));
+            let note = if has_causes {
+                "this one needs a feature, or matches only some operands"
+            } else {
+                "this one is in the circle, or leads to it"
+            };
+            let declared = operation.map(|operation| (self.spec.operations[operation].span, "the operation"));
+            let related = last.map(|&span| (span, note)).or(declared);
+            let gap = Fault::new(self.target_span, message, help);
+            self.faults.push(*related.into_iter().fold(gap, |gap, (span, note)| gap.see(span, note)));
         }
     }
 

@@ -7,7 +7,7 @@ use super::value::{Scope, Val};
 use super::{Checker, Global};
 use crate::model::{Argument, Fact, Feature, FeatureTest, Immediate, OperandKind, Term, Type, Variable};
 use crate::source::{Checked, Span, fault};
-use crate::syntax::ast::{Declaration, Expr};
+use crate::syntax::ast::{Declaration, Expr, Name};
 
 /// Conditions that the core sets for each function. They take the first feature bits, in this order.
 const CORE_FEATURES: [&str; 2] = ["pic", "optimize_size"];
@@ -40,7 +40,10 @@ impl Checker {
         let Some(word) = word else {
             return fault(target.name.span, "the target has no word", "add `word i32` or `word i64`");
         };
-        let word = self.eval_type(word, &Scope::default())?;
+        let (span, word) = (word.span, self.eval_type(word, &Scope::default())?);
+        if !matches!(word.name(), "i32" | "i64") {
+            return fault(span, format!("a pointer cannot be `{word}`"), "write `i32` or `i64`");
+        }
         self.spec.facts.insert("word", Fact::Type(word));
         self.globals.insert("word".into(), (Global::Value(Val::Type(word)), None));
         Ok(())
@@ -68,6 +71,9 @@ impl Checker {
         if !is_core && own.count() == MAX_EXTERNS {
             let message = format!("a target has at most {MAX_EXTERNS} `extern` functions");
             return fault(entry.name.span, message, "write this one with `fn`");
+        }
+        if syn::parse_str::<syn::Ident>(&entry.name.text).is_err() {
+            return fault(entry.name.span, "no Rust function can have this name", "give it another");
         }
         Ok(Global::Extern(entry.clone(), is_core))
     }
@@ -132,6 +138,32 @@ fn table(entry: &Rc<Declaration>) -> Checked<Val> {
     Ok(Val::Set(entry.clauses.iter().map(|row| Val::Row(entry.clone(), Rc::new(row.clone()))).collect()))
 }
 
-pub fn unknown_clause<T>(span: Span, known: &[&str]) -> Checked<T> {
-    fault(span, "this entry has no such clause", format!("use one of: {}", known.join(", ")))
+/// The help for a word that is none of `known`.
+pub fn choices(written: &str, known: &[&str]) -> String {
+    let near = super::missing::nearest(written, known.iter().copied());
+    near.map_or_else(|| format!("use one of: {}", known.join(", ")), |near| format!("write `{near}`"))
+}
+
+/// The fault in a clause that matched none of its entry's forms.
+pub fn unknown_clause<T>(keyword: &Name, known: &[&str]) -> Checked<T> {
+    let written = keyword.text.as_str();
+    if !known.contains(&written) {
+        return fault(keyword.span, format!("this entry has no clause `{written}`"), choices(written, known));
+    }
+    let usage = match written {
+        "reads" | "writes" => " flags",
+        "zeroes" => " above BIT",
+        "elf" | "addend_shift" => " NUMBER",
+        "prefix" => " \"TEXT\"",
+        _ => "",
+    };
+    fault(keyword.span, format!("`{written}` cannot take these values"), format!("write `{written}{usage}`"))
+}
+
+/// Refuses a number that the core's tables cannot hold.
+pub fn at_most(value: i64, max: u32, span: Span) -> Checked<i64> {
+    if (0..=max.into()).contains(&value) {
+        return Ok(value);
+    }
+    fault(span, format!("{value} is out of range here"), format!("write a number from 0 to {max}"))
 }

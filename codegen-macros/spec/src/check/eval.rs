@@ -5,7 +5,7 @@ use super::{Checker, Global};
 use crate::model::{
     ADDRESS_PARTS, Immediate, OperandKind, Piece, Place, Register, Source, Term, Type, VALUE_FACTS, Variable,
 };
-use crate::source::{Checked, Span, fault};
+use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Declaration, Expr, ExprKind, Family, Name, TextPart};
 
 /// How deep `fn` and `format` entries may call each other.
@@ -221,8 +221,32 @@ impl Checker {
                 .map(|&(fact, truth)| typed(Variable::Fact(fact, path.clone()), truth)),
             _ => None,
         };
-        let unknown = || fault(name.span, format!("there is no `{}` here", name.text), "check the spelling");
-        found.map_or_else(unknown, Ok)
+        found.ok_or_else(|| {
+            let help = match &self.field_names(value)[..] {
+                [] => "remove it: this has no parts".into(),
+                known => super::declare::choices(&name.text, known),
+            };
+            Fault::new(name.span, format!("there is no `{}` in {}", name.text, value.describe()), help)
+        })
+    }
+
+    fn field_names<'a>(&'a self, value: &'a Val) -> Vec<&'a str> {
+        match value {
+            Val::Type(_) => vec!["bits", "bytes"],
+            Val::Row(table, _) => table.params.iter().map(|param| param.name.text.as_str()).collect(),
+            Val::Kind(OperandKind::Condition(entry)) => {
+                self.spec.conditions[*entry].iter().map(String::as_str).collect()
+            }
+            Val::Operand(OperandKind::Place(Place { memory: Some(_), .. }) | OperandKind::Symbol, _) => {
+                ADDRESS_PARTS.map(|part| part.0).to_vec()
+            }
+            Val::Operand(..) => vec!["type"],
+            Val::Results(results) => {
+                results.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty()).collect()
+            }
+            Val::Value(IrValue { source: Source::Matched(_), .. }) => VALUE_FACTS.map(|fact| fact.0).to_vec(),
+            _ => vec![],
+        }
     }
 
     fn text(&mut self, parts: &[TextPart], scope: &Scope) -> Checked<Vec<Piece>> {
@@ -270,16 +294,10 @@ impl Checker {
     /// What a name stands for, apart from any call of it.
     pub fn lookup(&self, name: &Name, scope: &Scope) -> Checked<Global> {
         let local = scope.get(&name.text).cloned().map(Global::Value);
-        local.or_else(|| self.globals.get(&name.text).map(|(global, _)| global.clone())).map_or_else(
-            || {
-                fault(
-                    name.span,
-                    format!("`{}` is not defined for this target", name.text),
-                    "define it, or check the spelling",
-                )
-            },
-            Ok,
-        )
+        local.or_else(|| self.globals.get(&name.text).map(|(global, _)| global.clone())).ok_or_else(|| {
+            let message = format!("`{}` is not defined for this target", name.text);
+            Fault::new(name.span, message, "define it, or check the spelling").missing_name()
+        })
     }
 
     fn call(&mut self, call: &Call, span: Span, scope: &Scope, expected: Option<Type>) -> Checked<Val> {
@@ -408,9 +426,17 @@ impl Checker {
 pub const BUILTINS: [&str; 9] =
     ["ctz", "clz", "popcount", "displacement", "label", "list", "bare", "scratch", "runtime"];
 
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn check_count(span: Span, given: usize, wanted: usize) -> Checked<()> {
     if given == wanted {
         return Ok(());
     }
-    fault(span, format!("this has {given} arguments"), format!("give it {wanted}"))
+    fault(
+        span,
+        format!("this takes {}, not {given}", counted(wanted, "argument")),
+        if given < wanted { "add what is missing" } else { "remove the rest" },
+    )
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Checker;
-use super::declare::unknown_clause;
+use super::declare::{at_most, unknown_clause};
 use super::value::Scope;
 use crate::model::{Fact, Facts, Type};
 use crate::source::{Checked, Span, fault};
@@ -121,7 +121,7 @@ impl Checker {
         let mut facts = base.unwrap_or_else(|| schema.iter().map(|&(name, kind, _)| (name, absent(kind))).collect());
         for clause in &entry.clauses {
             let Some(&(name, kind, _)) = schema.iter().find(|known| known.0 == clause.keyword.text) else {
-                return unknown_clause(clause.keyword.span, &schema.iter().map(|known| known.0).collect::<Vec<_>>());
+                return unknown_clause(&clause.keyword, &schema.iter().map(|known| known.0).collect::<Vec<_>>());
             };
             if matches!(kind, Kind::GuardedTexts | Kind::Attributes) || self.holds(clause.guard.as_ref())? {
                 let earlier = facts.remove(name).expect("every fact starts absent");
@@ -151,10 +151,20 @@ impl Checker {
         let texts = || items.iter().map(|(item, span)| item.literal(*span)).collect::<Checked<Vec<_>>>();
         let numbers = || items.iter().map(|(item, span)| item.number(*span)).collect::<Checked<Vec<_>>>();
         Ok(match (kind, earlier) {
-            (Kind::Number, _) => Fact::Number(only(numbers()?, span)?),
+            (Kind::Number, _) => Fact::Number(in_range(clause, only(numbers()?, span)?)?),
             (Kind::Text, _) => Fact::Text(only(texts()?, span)?),
             (Kind::Texts, _) => Fact::Texts(texts()?),
-            (Kind::Bytes, _) => Fact::Bytes(numbers()?.into_iter().map(|byte| byte as u8).collect()),
+            (Kind::Bytes, _) if !items.len().is_power_of_two() => {
+                return fault(
+                    span,
+                    format!("this clause has {} bytes", items.len()),
+                    "give it those of the shortest instruction",
+                );
+            }
+            (Kind::Bytes, _) => {
+                let bytes = numbers()?.into_iter().map(|byte| Ok(at_most(byte, u8::MAX.into(), span)? as u8));
+                Fact::Bytes(bytes.collect::<Checked<_>>()?)
+            }
             (Kind::Type, _) => Fact::Type(only(types()?, span)?),
             (Kind::Types, _) => Fact::Types(types()?),
             (Kind::Register, _) => {
@@ -176,6 +186,7 @@ impl Checker {
             }
             (_, Fact::NumberByType(mut table)) => {
                 let number = self.eval_number(only(clause.values.iter().collect(), span)?, &scope)?;
+                let number = in_range(clause, number)?;
                 table.extend(types()?.into_iter().map(|ty| (ty, number)));
                 Fact::NumberByType(table)
             }
@@ -187,14 +198,31 @@ impl Checker {
             }
             (_, Fact::Attributes(mut attributes)) => {
                 let (value, place) = only(self.eval_members(&clause.values, &scope)?, span)?;
-                let value = value.literal(place).map(Fact::Text).or_else(|_| value.number(place).map(Fact::Number))?;
-                let tag = only(numbers()?, span)?;
+                let value = value
+                    .literal(place)
+                    .map(Fact::Text)
+                    .or_else(|_| in_range(clause, value.number(place)?).map(Fact::Number))?;
+                let tag = in_range(clause, only(numbers()?, span)?)?;
                 attributes.extend(self.feature_test(clause.guard.as_ref())?.map(|test| (tag, value, test)));
                 Fact::Attributes(attributes)
             }
             _ => Fact::Flag(true),
         })
     }
+}
+
+/// Checks a fact's number against the field that holds it.
+fn in_range(clause: &Clause, value: i64) -> Checked<i64> {
+    let (name, span) = (clause.keyword.text.as_str(), clause.keyword.span);
+    if name.ends_with("_align") && value.count_ones() != 1 {
+        return fault(span, format!("{value} is no alignment"), "write a power of two, in bytes");
+    }
+    let max = match name {
+        "call_pushes" => u8::MAX.into(),
+        "elf_machine" | "dwarf_return_address" => u16::MAX.into(),
+        _ => u32::MAX,
+    };
+    at_most(value, max, span)
 }
 
 pub fn only<T>(items: Vec<T>, span: Span) -> Checked<T> {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::declare::unknown_clause;
+use super::declare::{at_most, unknown_clause};
 use super::facts::only;
 use super::value::{Scope, Val};
 use super::{Checker, Global};
@@ -52,6 +52,9 @@ impl Checker {
             for clause in entry.clauses.iter().filter(|clause| clause.keyword.text == "select") {
                 self.attempt(|checker| checker.select_clause(form, clause, &scope));
             }
+        }
+        for form in 0..self.spec.forms.len() {
+            self.attempt(|checker| checker.check_soundness(form));
         }
     }
 
@@ -107,10 +110,15 @@ impl Checker {
             Val::Kind(kind) => kind,
             Val::Operation(operation) if self.spec.operations[operation].name == "symbol" => OperandKind::Symbol,
             other => {
-                return other
-                    .mismatch(written.span, "`class<type>`, `memory<type>`, an immediate, a label or `symbol`");
+                return other.mismatch(
+                    written.span,
+                    "registers or memory with a type, as in `class<i32>`, or an immediate, a label or `symbol`",
+                );
             }
         };
+        if matches!(&kind, OperandKind::Immediate(set) | OperandKind::Label(set) if set.min > set.max) {
+            return fault(written.span, "this range is empty", "write `least..greatest`");
+        }
         let is_writable = match (&kind, param.direction) {
             (_, Direction::In) => true,
             (OperandKind::Place(place), Direction::Out) => place.registers.is_none() || place.memory.is_none(),
@@ -142,8 +150,10 @@ impl Checker {
             ("extends", []) => form.traits.push("extends"),
             ("commutes", []) => form.traits.push("commutes"),
             ("clobbers", _) => form.clobbers |= self.register_units(&clause.items)?,
-            ("zeroes", ["above", _]) => form.zero_above = Some(self.eval_number(&clause.items[1], scope)?),
-            _ => return unknown_clause(clause.keyword.span, &CLAUSES),
+            ("zeroes", ["above", _]) => {
+                form.zero_above = Some(at_most(self.eval_number(&clause.items[1], scope)?, 128, clause.items[1].span)?)
+            }
+            _ => return unknown_clause(&clause.keyword, &CLAUSES),
         }
         Ok(())
     }
@@ -193,10 +203,16 @@ impl Checker {
         self.spec.forms[index].steps = match (has_text, &entry.encoding[..], &entry.sequence[..]) {
             (true, [_, ..], []) => self.encoding(&entry.encoding, &scope)?,
             (false, [], [_, ..]) => self.sequence(index, &entry.sequence, &scope)?,
+            (true, [], []) => {
+                return fault(entry.name.span, "this instruction has no encoding", "add `bytes` or `bits`");
+            }
+            (false, [_, ..], []) => {
+                return fault(entry.name.span, "this instruction has no text", "add `asm \"text\"`");
+            }
             _ => {
                 return fault(
                     entry.name.span,
-                    "this instruction is incomplete",
+                    "this is neither one instruction nor a sequence",
                     "give it `asm` with `bytes` or `bits`, or else a `sequence`",
                 );
             }
@@ -218,8 +234,8 @@ impl Checker {
             let kin = self.spec.forms.iter().filter(|form| form.name.split('<').next() == Some(&call.name.text));
             let kin: Vec<_> = kin.map(|form| form.name.as_str()).take(8).collect();
             let help =
-                if kin.is_empty() { "define it with `inst`".into() } else { format!("it has {}", kin.join(", ")) };
-            Fault::new(call.name.span, format!("this target has no instruction `{name}`"), help)
+                if kin.is_empty() { "define it with `inst`".into() } else { format!("use one of: {}", kin.join(", ")) };
+            Fault::new(call.name.span, format!("this target has no instruction `{name}`"), help).missing_name()
         })
     }
 
@@ -261,7 +277,11 @@ impl Checker {
             return fault(hook.span, format!("this cannot serve `{name}`"), help);
         }
         if form.is("writes_flags") && !may_write_flags {
-            return fault(hook.span, format!("`{name}` must leave the flags alone"), "use an instruction that does");
+            return fault(
+                hook.span,
+                format!("`{name}` must leave the flags alone"),
+                "move this clause to an instruction without `writes flags`",
+            );
         }
         for ty in if is_typed { types } else { vec![None] } {
             if let Some(earlier) = self.spec.hooks.insert((name, ty), index) {

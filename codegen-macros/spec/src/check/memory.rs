@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
-use super::declare::{definition, unknown_clause};
+use super::declare::{at_most, definition, unknown_clause};
 use super::facts::only;
 use super::value::{Scope, Val};
 use super::{Checker, Global};
-use crate::model::{AddressKind, AddressMode, FeatureTest, OperandKind, Place, Relocation, Term, Type, Variable};
+use crate::model::{
+    AddressKind, AddressMode, FeatureTest, OperandKind, Piece, Place, Relocation, Term, Type, Variable,
+};
 use crate::source::{Checked, fault};
 use crate::syntax::ast::{Clause, Declaration, ExprKind, Statement};
 
@@ -27,9 +29,12 @@ impl Checker {
                     let text = only(clause.items.iter().collect(), clause.keyword.span)?;
                     let value = self.eval(text, &scope)?;
                     let Val::Text(pieces) = value else { return value.mismatch(text.span, "text") };
+                    if prints_address(&pieces) {
+                        return fault(text.span, "this text prints itself", "print the parts, such as `{it.offset}`");
+                    }
                     kind.text = pieces;
                 }
-                _ => return unknown_clause(clause.keyword.span, &["mode", "asm"]),
+                _ => return unknown_clause(&clause.keyword, &["mode", "asm"]),
             }
         }
         let takes_base = |mode: &AddressMode| {
@@ -79,7 +84,14 @@ impl Checker {
                         return value.mismatch(range.span, "a range");
                     };
                     mode.offsets = (offsets.min.max(i32::MIN.into()), offsets.max.min(i32::MAX.into()));
-                    mode.step = step.first().map_or(Ok(1), |step| self.eval_number(step, &scope))?.max(1);
+                    mode.step = step.first().map_or(Ok(1), |step| self.eval_number(step, &scope))?;
+                    if mode.offsets.0 > mode.offsets.1 || !(1..=i32::MAX.into()).contains(&mode.step) {
+                        return fault(
+                            part.span,
+                            "no offset is like this",
+                            "give a range and a step that fit in 32 bits",
+                        );
+                    }
                 }
                 _ => {
                     let help = "write `base`, `index(scales)`, `symbol` or `offset(range, step)`";
@@ -104,9 +116,11 @@ impl Checker {
         let (mut elf_type, mut addend_shift) = (None, 0);
         for clause in &entry.clauses {
             match (clause.keyword.text.as_str(), &clause.items[..]) {
-                ("elf", [number]) => elf_type = Some(self.eval_number(number, &Scope::default())?),
+                ("elf", [number]) => {
+                    elf_type = Some(at_most(self.eval_number(number, &Scope::default())?, u32::MAX, number.span)?)
+                }
                 ("addend_shift", [number]) => addend_shift = self.eval_number(number, &Scope::default())? & 63,
-                _ => return unknown_clause(clause.keyword.span, &["elf", "bits", "addend_shift"]),
+                _ => return unknown_clause(&clause.keyword, &["elf", "bits", "addend_shift"]),
             }
         }
         let (Some(elf_type), [Statement::Bits(fields, span)]) = (elf_type, &entry.encoding[..]) else {
@@ -116,6 +130,13 @@ impl Checker {
         scope.bind("unit", Val::Number(Variable::Local(0).into()));
         scope.bind("value", Val::Number(Variable::Local(1).into()));
         let unit = self.bit_group(fields, *span, &scope)?;
+        let mut tests_feature = false;
+        for field in &unit.fields {
+            field.value.walk(&mut |term| tests_feature |= matches!(term, Term::Variable(Variable::Feature(_))));
+        }
+        if tests_feature {
+            return fault(*span, "a relocation cannot depend on a feature", "use only `unit` and `value`");
+        }
         self.spec.relocations.push(Relocation {
             name: entry.name.text.clone(),
             elf_type,
@@ -126,4 +147,11 @@ impl Checker {
         });
         self.define(&entry.name, Global::Relocation(self.spec.relocations.len() - 1))
     }
+}
+
+fn prints_address(pieces: &[Piece]) -> bool {
+    pieces.iter().any(|piece| match piece {
+        Piece::If(_, yes, no) => prints_address(yes) || prints_address(no),
+        piece => matches!(piece, Piece::Address(_)),
+    })
 }

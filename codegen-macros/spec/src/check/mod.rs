@@ -8,10 +8,12 @@ mod eval;
 mod facts;
 mod inst;
 mod memory;
+mod missing;
 mod operations;
 mod order;
 mod pattern;
 mod registers;
+mod soundness;
 mod steps;
 mod value;
 
@@ -86,7 +88,7 @@ pub fn target(parsed: &Parsed, common_files: usize, name: &str) -> Result<Spec, 
     if checker.faults.is_empty() {
         return Ok(Spec { sources: parsed.sources.clone(), ..checker.spec });
     }
-    Err(checker.faults)
+    Err(checker.explained_faults(parsed))
 }
 
 pub fn declarations(parsed: &Parsed) -> impl Iterator<Item = &Declaration> {
@@ -117,8 +119,7 @@ impl Checker {
         for Declaration { keyword, .. } in declarations.iter().map(Rc::as_ref) {
             let keywords = || STAGES.iter().flat_map(|stage| stage.0).chain(&["inst", "rule", "expand", "include"]);
             if !keywords().any(|known| *known == keyword.text) {
-                let help =
-                    format!("start an entry with one of: {}", keywords().copied().collect::<Vec<_>>().join(", "));
+                let help = declare::choices(&keyword.text, &keywords().copied().collect::<Vec<_>>());
                 self.faults.push(*Fault::new(keyword.span, format!("`{}` starts no entry", keyword.text), help));
             }
         }

@@ -13,6 +13,7 @@ const TRIALS: usize = 400;
 
 impl Checker {
     pub fn order_rules(&mut self) {
+        self.check_guards_can_hold();
         let mut by_subject: BTreeMap<_, Vec<Rule>> = BTreeMap::new();
         for rule in std::mem::take(&mut self.rules) {
             by_subject.entry(rule.subject).or_default().push(rule);
@@ -52,6 +53,20 @@ impl Checker {
         }
     }
 
+    fn check_guards_can_hold(&mut self) {
+        let mut can_hold: BTreeMap<Span, bool> = BTreeMap::new();
+        for rule in self.rules.iter().filter(|rule| rule.span.file >= self.common_files) {
+            *can_hold.entry(rule.span).or_default() |= !contradicts_itself(rule);
+        }
+        for (span, _) in can_hold.into_iter().filter(|(_, can_hold)| !can_hold) {
+            self.report(
+                span,
+                "this rule can never fire: no number passes all its tests".into(),
+                "widen a range, or mend the guard".into(),
+            );
+        }
+    }
+
     fn rank(&self, rule: &Rule) -> impl Ord + use<> {
         let covered = rule.tests.iter().filter(|test| matches!(test, Test::Operation(..))).count();
         let is_common = rule.span.file < self.common_files;
@@ -86,6 +101,20 @@ fn bound(test: &Test) -> Option<(&Variable, i64, i64)> {
         "<=" => Some((variable, i64::MIN, limit)),
         _ => None,
     }
+}
+
+/// Whether two of the rule's tests confine one variable to ranges that do not meet.
+fn contradicts_itself(rule: &Rule) -> bool {
+    let inclusive = |test: &Test| match test {
+        Test::Guard(Term::Binary(operator @ ("<" | ">"), left, right)) => {
+            let (operator, step) = if *operator == "<" { ("<=", -1) } else { (">=", 1) };
+            Test::Guard(Term::binary(operator, (**left).clone(), (**right).clone().with("+", step)))
+        }
+        _ => test.clone(),
+    };
+    let tests: Vec<_> = rule.tests.iter().map(inclusive).collect();
+    let bounds = || tests.iter().filter_map(bound);
+    bounds().any(|a| bounds().any(|b| a.0 == b.0 && a.2 < b.1))
 }
 
 /// Whether `general` matches all that `special` does.

@@ -95,8 +95,9 @@ impl Checker {
                 return fault(
                     root.span,
                     format!("`{}` does not exist for these types", operation.name),
-                    "see its `op` entry",
-                );
+                    "use types that its `op` entry allows",
+                )
+                .map_err(|fault| fault.see(operation.span, "declared here"));
             }
             for types in all.into_iter().filter(|&types| operation.admits(types, word)) {
                 self.variants(header, scope, Subject { is_condition, operation: Some(index), types })?;
@@ -160,7 +161,8 @@ impl Checker {
         let attribute = position.map(|position| operands.remove(position));
         match operands.get(operation.operands.len()) {
             Some(extra) if !operation.is("constant") => {
-                let message = format!("`{}` has {} operands", operation.name, operation.operands.len());
+                let message =
+                    format!("`{}` has {}", operation.name, super::eval::counted(operation.operands.len(), "operand"));
                 fault(extra.span, message, "remove this one")
             }
             _ => Ok((operands, attribute)),

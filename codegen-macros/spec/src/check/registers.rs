@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::declare::unknown_clause;
+use super::declare::{at_most, unknown_clause};
 use super::value::{Scope, Val};
 use super::{Checker, Global};
 use crate::model::{Register, View};
@@ -35,7 +35,7 @@ impl Checker {
                     view.dwarf = numbers;
                 }
                 ("allocate", registers) => order.extend(self.register_list(registers)?),
-                _ => return unknown_clause(span, &CLAUSES),
+                _ => return unknown_clause(&clause.keyword, &CLAUSES),
             }
         }
         let units = self.number_units(first_shape, &order);
@@ -123,7 +123,7 @@ impl Checker {
         let ends = item.split("..");
         let first = self.eval_number(ends[0], &Scope::default())?;
         let last = self.eval_number(ends[ends.len() - 1], &Scope::default())?;
-        Ok((first..=last).take(65).collect())
+        (first..=last).take(65).map(|number| at_most(number, u16::MAX.into(), item.span)).collect()
     }
 }
 

@@ -129,7 +129,11 @@ impl Checker {
     fn call_step(&mut self, expr: &Expr, scope: &Scope, body: &Body) -> Checked<Step> {
         let (span, wanted) = (
             expr.span,
-            if body.sequence_of.is_some() { "an instruction" } else { "bytes, `[fields]`, a format or a relocation" },
+            if body.sequence_of.is_some() {
+                "an instruction"
+            } else {
+                "a byte such as `0F`, `[fields]`, a format or a relocation"
+            },
         );
         let misplaced = || fault(span, "this cannot stand here", format!("write {wanted}"));
         let ExprKind::Call(call) = &expr.kind else { return misplaced() };
@@ -201,6 +205,10 @@ impl Checker {
         let (mut fields, mut address) = (Vec::new(), None);
         for (operand, argument) in form.operands.iter().zip(arguments) {
             if let ExprKind::Address(written) = &argument.kind {
+                if operand.place().is_none_or(|place| place.memory.is_none()) {
+                    let message = format!("the operand `{}` of `{}` is never in memory", operand.name, form.name);
+                    return fault(argument.span, message, "load the value first, or use another instruction");
+                }
                 address = Some(self.composed(written, scope, |value| match value {
                     Val::Register(_) | Val::Operand(OperandKind::Place(_), _) => value.as_term(),
                     _ => None,
@@ -213,7 +221,11 @@ impl Checker {
                 let message = format!("this does not suit the operand `{}` of `{}`", operand.name, form.name);
                 return fault(argument.span, message, "pass a register of its bank, or an operand of its kind");
             }
-            fields.push(value.term(argument.span)?);
+            let field = value.term(argument.span)?;
+            if let OperandKind::Immediate(set) = &operand.kind {
+                super::action::check_admitted(operand, set, &field, argument.span)?;
+            }
+            fields.push(field);
         }
         Ok(Step::Inst { form: index, fields, address })
     }

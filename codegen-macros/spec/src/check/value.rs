@@ -75,7 +75,7 @@ impl Val {
         }
     }
 
-    fn describe(&self) -> &'static str {
+    pub fn describe(&self) -> &'static str {
         match self {
             Self::Number(_) => "a number",
             Self::Truth(_) => "a truth value",

@@ -161,7 +161,7 @@ impl<'a> Shapes<'a> {
 }
 
 fn format_name(spec: &Spec, index: usize) -> Ident {
-    format_ident!("{}{index}", spec.formats[index].name)
+    format_ident!("format{index}_{}", spec.formats[index].name)
 }
 
 fn branch(condition: &Term, yes: TokenStream, no: TokenStream) -> TokenStream {

@@ -1,5 +1,6 @@
 //! From files to entries. Each entry is parsed alone, so that one run finds every syntax error.
 
+mod advice;
 pub mod ast;
 mod parse;
 
@@ -16,6 +17,8 @@ const MAX_NESTING: usize = 32;
 pub struct Parsed {
     pub sources: Sources,
     pub entries: Vec<Entry>,
+    /// Where each entry is, faulty ones too.
+    pub entry_spans: Vec<Span>,
     pub faults: Vec<Fault>,
 }
 
@@ -28,6 +31,7 @@ impl Parsed {
         let index = self.sources.files.len();
         self.sources.files.push(file.clone());
         for (span, doc) in split_entries(index, &file.text) {
+            self.entry_spans.push(span);
             let text = &file.text[span.start..span.end];
             let entry = check_nesting(text, span).and_then(|()| parse::entry(text, span, doc));
             match entry {

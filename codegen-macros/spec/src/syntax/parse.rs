@@ -37,17 +37,13 @@ pub fn entry(text: &str, span: Span, doc: String) -> Checked<Entry> {
 
 fn syntax_fault(error: &pest::error::Error<Rule>, text: &str, origin: Span) -> Box<Fault> {
     let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
-    let found = text[offset..].chars().next();
-    let span =
-        Span { start: origin.start + offset, end: origin.start + offset + found.map_or(0, char::len_utf8), ..origin };
     let mut expected: Vec<_> = match &error.variant {
         ErrorVariant::ParsingError { positives, .. } => positives.iter().map(|rule| describe(*rule)).collect(),
         ErrorVariant::CustomError { .. } => Vec::new(),
     };
     expected.sort_unstable();
     expected.dedup();
-    let help = format!("write {} here; an operator needs a space on both sides", expected.join(" or "));
-    Fault::new(span, "this entry cannot be parsed", help)
+    super::advice::explain(text, origin, offset, &expected)
 }
 
 fn describe(rule: Rule) -> &'static str {
