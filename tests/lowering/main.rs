@@ -1,0 +1,44 @@
+//! Tests of the passes between the reader and the emitter.
+
+mod addresses;
+mod allocation;
+mod analysis;
+mod division;
+mod patterns;
+
+use std::fs;
+use std::process::Command;
+
+use frazil_harness::process::{Finished, Run};
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+/// Compiles IR text to assembly text.
+fn frazil(triple: &str, text: &str, flags: &[&str]) -> Finished {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.ll"), text).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_frazil"));
+    command.args(["in.ll", "-o", "-", "-filetype=asm", "-verify-machineinstrs", "-mtriple", triple]);
+    command.args(flags).current_dir(&folder).run().unwrap()
+}
+
+/// The same numbers in every run.
+struct Random(TestRng);
+
+impl Random {
+    fn new() -> Self {
+        Self(TestRng::deterministic_rng(RngAlgorithm::XorShift))
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        self.0.random_range(0..limit)
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    fn bits(&mut self) -> i64 {
+        self.0.random()
+    }
+}
