@@ -10,7 +10,7 @@ use frazil::options::Options;
 use frazil::pipeline::Session;
 use frazil::regalloc::{self, Checker};
 use frazil::select;
-use frazil::target::{ClassId, FormId, FormTraits, Machine, Reg, x86_64};
+use frazil::target::{ClassId, FormId, FormTraits, Machine, Reg, arm32, x86_64};
 
 const SUBTRACT: &str = "define i64 @f(i64 %a, i64 %b, i64 %c) { %x = sub i64 %a, %b  %y = sub i64 %x, %c  ret i64 %y }";
 const CONSTANT: &str = "define i64 @f() { ret i64 77 }";
@@ -254,6 +254,18 @@ fn a_value_that_a_call_destroys() {
     let list = code.operand(code.with_trait(FormTraits::CALLS), &[Role::Clobbers]).value;
     code.mir.wide[list as usize] = -1;
     code.assert_fault("destroys it");
+}
+
+#[test]
+fn a_write_to_half_of_a_register() {
+    let text =
+        "define double @f(double %a, float %b, ptr %p) { %x = fneg float %b  store float %x, ptr %p  ret double %a }";
+    let mut code = Allocation::on(&arm32::MACHINE, text);
+    let negation = code.with_role(Role::Def)[1];
+    let (value, half) = (code.operand(negation, &[Role::Def]).value, code.register("s1"));
+    let mentions = code.mir.operands.iter_mut().filter(|operand| operand.role.is_virtual() && operand.value == value);
+    mentions.for_each(|operand| operand.reg = half);
+    code.assert_fault("overwrites it");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn frazil(triple: &str, text: &str, flags: &[&str]) -> Finished {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.ll"), text).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_frazil"));
-    command.args(["in.ll", "-o", "-", "-filetype=asm", "-verify-machineinstrs", "-mtriple", triple]);
+    command.args(["in.ll", "-o", "-", "-filetype=asm", "-mtriple", triple]);
     command.args(flags).current_dir(&folder).run().unwrap()
 }
 

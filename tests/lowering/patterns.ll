@@ -1,7 +1,7 @@
 define i32 @folded_load(i32 %a, ptr %p) nounwind {
   %b = load i32, ptr %p
-  %sum = add i32 %b, %a
-  ret i32 %sum
+  %difference = sub i32 %a, %b
+  ret i32 %difference
 }
 
 define void @read_modify_write(ptr %p) nounwind {

@@ -1,12 +1,13 @@
 //! What small functions are lowered to, and what the back end refuses to lower.
 
-use frazil_harness::toolchain::{I686, Target, X86_64};
+use frazil_harness::toolchain::{ARMV7A, I686, TARGETS, Target, X86_64};
 
 use crate::frazil;
 
 /// The labels and instructions of the patterns.
 fn lowered(target: &Target) -> String {
-    let finished = frazil(target.triple, include_str!("patterns.ll"), &["-relocation-model=static"]);
+    let finished =
+        frazil(target.triple, include_str!("patterns.ll"), &["-relocation-model=static", "-verify-machineinstrs"]);
     let text = finished.checked().unwrap().stdout;
     let is_code = |line: &&str| line.ends_with(':') || line.starts_with('\t') && !line.starts_with("\t.");
     text.lines().filter(is_code).map(|line| line.replace('\t', "  ") + "\n").collect()
@@ -23,6 +24,11 @@ fn i686() {
 }
 
 #[test]
+fn armv7a() {
+    insta::assert_snapshot!(lowered(&ARMV7A));
+}
+
+#[test]
 fn refusals_name_the_construct_and_the_function() {
     let refused = [
         ("define void @f() { call void asm \"nop\", \"\"() ret void }", "inline assembly that is not empty"),
@@ -32,7 +38,7 @@ fn refusals_name_the_construct_and_the_function() {
         ("define void @f(ptr %g) { musttail call void %g([40 x i32] undef) ret void }", "`musttail`"),
         ("define i32 @f(ptr %g) { %x = musttail call i32 %g(ptr %g) ret i32 0 }", "`musttail`"),
     ];
-    for (target, level) in [&X86_64, &I686].into_iter().flat_map(|target| [(target, "-O2"), (target, "-Om1")]) {
+    for (target, level) in TARGETS.into_iter().flat_map(|target| [(target, "-O2"), (target, "-Om1")]) {
         for (text, construct) in refused {
             let finished = frazil(target.triple, text, &[level]);
             let cause = finished.stderr.strip_prefix("frazil: error: in.ll: in function `f`: not supported: ");
