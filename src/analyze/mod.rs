@@ -13,6 +13,7 @@ use std::fmt;
 use crate::error::{Error, Result};
 use crate::index::{Id, IdVec, Span, define_id};
 use crate::ir::{Block, Function, Op, Value};
+pub(crate) use dominators::Dominators;
 pub use usage::Usage;
 
 define_id!(
@@ -84,7 +85,7 @@ pub struct Cfg {
 #[derive(Default)]
 pub struct Analyzer {
     order: order::Order,
-    dominators: dominators::Dominators,
+    dominators: Dominators,
     frequencies: frequency::Frequencies,
     /// For each node the edge last made to it, and later for each block name its row of phi inputs.
     marks: Vec<u32>,

@@ -7,7 +7,7 @@
 //! A last pass runs backward over the operands. It links each to the next use of its value and marks the last, and
 //! gathers what the allocator wants to know in advance: hints, calls crossed, and each loop's pressure.
 
-use crate::analyze::{Cfg, LoopId, Node};
+use crate::analyze::{Cfg, Edge, LoopId, Node};
 use crate::index::{Id, IdVec};
 use crate::mir::{MachineFunction, Operand, Role, VReg, VirtualRegister};
 use crate::target::{ClassId, FormTraits, Machine, Reg};
@@ -281,7 +281,7 @@ impl Liveness {
     }
 
     /// One backward pass, then what is live at a loop's header is live throughout it. That holds only if loops are
-    /// entered at their headers; else the pass is repeated until nothing changes.
+    /// entered at their headers; else what the backward edges bring is passed on, edge by edge.
     fn solve(&mut self, cfg: &Cfg) {
         let words = self.word_banks.len();
         for matrix in [&mut self.live_in, &mut self.live_out] {
@@ -296,20 +296,19 @@ impl Liveness {
         };
         self.uses.iter().for_each(|&(node, value)| mark(&mut self.live_in, node, value));
         self.globals.iter().for_each(|&value| mark(&mut self.live_out, lives[value].first, value));
-        loop {
-            let mut gained = 0;
-            for node in cfg.nodes.ids().rev() {
-                for edge in cfg.successors(node) {
-                    let (from, to) = (node.index() * words, cfg.edges[edge].to.index() * words);
-                    for word in 0..words {
-                        let passing = self.live_in[to + word] & !self.live_out[from + word];
-                        gained |= passing & !self.live_in[from + word];
-                        self.live_in[from + word] |= passing;
-                    }
+        let mut pass_back = |edge: &Edge, word: usize| {
+            let (from, to) = (edge.from.index() * words + word, edge.to.index() * words + word);
+            let gained = self.live_in[to] & !self.live_out[from] & !self.live_in[from];
+            self.live_in[from] |= gained;
+            gained != 0
+        };
+        cfg.edges.iter().rev().for_each(|edge| (0..words).for_each(|word| _ = pass_back(edge, word)));
+        for word in 0..if cfg.is_reducible { 0 } else { words } {
+            let mut pending: Vec<_> = cfg.edges.iter().filter(|edge| edge.to <= edge.from).collect();
+            while let Some(edge) = pending.pop() {
+                if pass_back(edge, word) {
+                    pending.extend(cfg.predecessors(edge.from).iter().map(|&edge| &cfg.edges[edge]));
                 }
-            }
-            if cfg.is_reducible || gained == 0 {
-                break;
             }
         }
         for node in cfg.nodes.ids().take(if cfg.is_reducible && !cfg.loops.is_empty() { usize::MAX } else { 0 }) {

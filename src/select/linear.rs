@@ -117,7 +117,11 @@ impl Selector<'_> {
         if holder != value {
             let register = &mut self.mir.registers[vreg];
             register.ty = if widest.bits() > register.ty.bits() { widest } else { register.ty };
-            self.work.values[value].vreg = vreg;
+            let mut link = value;
+            while link != holder {
+                self.work.values[link].vreg = vreg;
+                link = self.work.values[link].alias;
+            }
         }
         vreg
     }

@@ -6,14 +6,15 @@
 //! that reaches the function's entry. A copy left from an earlier round of a loop is thus caught too, since the first
 //! round has none.
 //!
-//! Needs exist only where values are live, and each passes each block once.
+//! Needs exist only where values are live, and each passes each block at most once. One for a slot leaps over
+//! the blocks that cannot store to it, which keeps the work linear when many values stay in memory.
 
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
 
 use super::Subject;
-use crate::analyze::{EdgeId, Node};
+use crate::analyze::{Dominators, EdgeId, Node};
 use crate::error::{Error, Result};
 use crate::index::{Id, IdVec, Span};
 use crate::mir::{Listing, MachineInst, Operand, Role, VReg};
@@ -22,8 +23,8 @@ use crate::target::registers_of;
 /// A register unit, or from [`FIRST_SLOT`] on a slot.
 type Place = u32;
 const FIRST_SLOT: Place = 64;
-/// A need for a slot leaps to its value's definition, where that is sound, if it is more than this many blocks away.
-const LEAP: u32 = 64;
+/// How many loops around a block are searched for a leap.
+const MAX_LEAP_DEPTH: usize = 32;
 
 /// A place must hold part of a value. A value has a part for each unit of its register, and a slot has a piece for
 /// each unit that is stored in it.
@@ -50,6 +51,7 @@ type Needs = Vec<(Need, Reader)>;
 pub(super) struct Workspace {
     /// The node and the operand that define each value.
     definitions: IdVec<VReg, (Node, u32)>,
+    dominators: Dominators,
     /// The writes to slots, sorted. Each is at twice its node's number, or one more if on an edge from that node.
     stores: Vec<(Place, u32)>,
     /// The needs at the point in hand, by place; the places that may have any; and the units that do.
@@ -124,6 +126,7 @@ impl Flow<'_> {
     fn survey(&mut self) {
         let Subject { selected, code: Listing { mir, cfg, .. } } = self.subject;
         self.work.definitions.reset(mir.registers.len(), (Node::NONE, 0));
+        self.work.dominators.run(cfg);
         self.work.stores.clear();
         for node in cfg.nodes.ids() {
             for position in selected.blocks[node].operands.range() {
@@ -177,24 +180,30 @@ impl Flow<'_> {
         }
         needs.retain(|&(need, reader)| {
             let leap = self.leap(need);
-            leap.inspect(|&home| self.wait_at(home, need, reader));
+            leap.inspect(|&start| self.wait_at(start, need, reader));
             leap.is_none() && self.work.seen.insert((node, need))
         });
         cfg.predecessors(node).iter().filter(|_| !needs.is_empty()).try_for_each(|&edge| self.cross(edge, &needs))
     }
 
-    /// The node that defines a value in a slot, if nothing between there and here stores to the slot. A definition
-    /// dominates its uses, so all paths from it stay after it, and go no further than the loops that start after it.
+    /// The earliest dominator from whose end on nothing changes a slot, or defines its value, on any way to here.
+    /// Those ways stay after the dominator, and get past here only in loops that start after it.
     fn leap(&self, need: Need) -> Option<Node> {
-        let (cfg, home) = (self.subject.code.cfg, self.work.definitions[need.value].0);
-        if need.place < FIRST_SLOT || self.node.0.saturating_sub(home.0) <= LEAP {
+        let (cfg, stores) = (self.subject.code.cfg, &self.work.stores);
+        if need.place < FIRST_SLOT {
             return None;
         }
-        let loops = std::iter::successors(cfg.loop_of(self.node), |inner| cfg.loops.get(inner.parent.index()));
-        let outermost = loops.take_while(|inner| inner.header > home).last();
-        let end = outermost.map_or(2 * self.node.0, |inner| 2 * inner.last.0 + 2);
-        let next = self.work.stores.partition_point(|&store| store <= (need.place, 2 * home.0));
-        self.work.stores.get(next).is_none_or(|&store| store >= (need.place, end)).then_some(home)
+        let (earlier, later) = stores.split_at(stores.partition_point(|&store| store < (need.place, 2 * self.node.0)));
+        let position = |store: Option<&(Place, u32)>| store.filter(|store| store.0 == need.place).map(|store| store.1);
+        let home = Some(self.work.definitions[need.value].0).filter(|&home| home != Node::NONE).unwrap_or_default();
+        let mut limit = home.max(Node(position(earlier.last()).map_or(0, |position| position.div_ceil(2))));
+        if let Some(next) = position(later.first()) {
+            let loops = std::iter::successors(cfg.loop_of(self.node), |inner| cfg.loops.get(inner.parent.index()));
+            let mut loops = loops.enumerate();
+            let around = loops.find(|(depth, inner)| inner.last.0 >= next / 2 || *depth == MAX_LEAP_DEPTH);
+            limit = around.map_or(limit, |(_, inner)| limit.max(inner.header));
+        }
+        Some(self.work.dominators.highest_from(limit, self.node)).filter(|&start| start != self.node)
     }
 
     /// Takes the needs at the start of the node in hand back along an edge.

@@ -18,12 +18,14 @@ pub struct Shape {
     generate: fn(usize) -> String,
 }
 
-pub const SHAPES: [Shape; 11] = [
+pub const SHAPES: [Shape; 13] = [
     Shape { name: "block", generate: one_block },
     Shape { name: "branches", generate: branches },
     Shape { name: "live-values", generate: |size| live_values(size, false) },
     Shape { name: "live-across-blocks", generate: |size| live_values(size, true) },
     Shape { name: "loop-nest", generate: loop_nest },
+    Shape { name: "irreducible", generate: irreducible },
+    Shape { name: "copies", generate: copies },
     Shape { name: "switch", generate: switch },
     Shape { name: "phis", generate: phis },
     Shape { name: "addresses", generate: addresses },
@@ -137,6 +139,25 @@ fn loop_nest(size: usize) -> String {
         )
     });
     function(&format!("br label %head0\nhead0:\n{heads}br label %latch{depth}\n{latches}latch0:\nret i32 0\n"))
+}
+
+/// A row of blocks that is entered at both ends and walked both ways. Each end uses a value.
+fn irreducible(size: usize) -> String {
+    let (last, end) = (size, size + 1);
+    let row = repeat(size, |i, next| {
+        format!("b{next}:\n%c{i} = load volatile i1, ptr %p0\nbr i1 %c{i}, label %b{}, label %b{i}\n", next + 1)
+    });
+    function(&format!(
+        "%x1 = load volatile i32, ptr %p0\n%c = icmp eq i32 %x0, 0\nbr i1 %c, label %b1, label %b{last}\n\
+         {row}b0:\nret i32 %x0\nb{end}:\nret i32 %x1\n"
+    ))
+}
+
+/// Each phi is a copy of the one before, and they are used from the last to the first.
+fn copies(size: usize) -> String {
+    let chain = repeat(size, |i, next| format!("br label %b{next}\nb{next}:\n%x{next} = phi i32 [%x{i}, %b{i}]\n"));
+    let uses = repeat(size, |i, _| format!("store i32 %x{}, ptr %p0\n", size - i));
+    function(&format!("br label %b0\nb0:\n{chain}{uses}ret i32 0\n"))
 }
 
 /// Dense cases, then sparse ones, which all meet in one phi.
