@@ -43,3 +43,4 @@ macro_rules! test_target {
 
 test_target!(x86_64, X86_64);
 test_target!(i686, I686);
+test_target!(armv7a, ARMV7A);

@@ -1,6 +1,6 @@
 # Branches, calls and frames. A label's reach counts from the start of the instruction, and `pc` reads as 8 past that.
 
-immediate branch_reach = -0x1FF_FFF8..0x200_0004
+immediate branch_reach = -0x1FF_FFF8..0x200_0004 if value & 3 == 0
 
 inst B(target: label(branch_reach))
   asm    "b {target}"

@@ -58,7 +58,7 @@ inst LOAD<t: whole_bytes>(out dst: core, at: memory_of(t))
   asm    "ldr{size_letter(t)} {dst}, {at}"
   bytes  transfer(t, 1, dst, at)
   zeroes above t.bits
-  select t load(at)
+  select t load(at, align) if t != i32 || align >= 2
   serves reload: words if t == i32
 
 inst LOAD_SIGNED<t: i8 | i16>(out dst: core, at: mem8<t>)
@@ -70,8 +70,55 @@ rule<t: i8 | i16> whole_bytes sext(load<t>(p)) => LOAD_SIGNED<t>([p])
 inst STORE<t: whole_bytes>(at: memory_of(t), a: gpr<t>)
   asm    "str{size_letter(t)} {a}, {at}"
   bytes  transfer(t, 0, a, at)
-  select store(at, a)
+  select store(at, a, align) if t != i32 || align >= 2
   serves spill: words if t == i32
+
+# Pairs need an aligned address, so other words go through instructions that are not fused.
+
+inst LOAD_ALONE(out dst: core, at: mem12<i32>)
+  select i32 load(at)
+  select i32 volatile_load(at)
+  sequence
+    LOAD<i32>(dst, at)
+
+inst STORE_ALONE(at: mem12<i32>, a: core)
+  select store(at, a)
+  sequence
+    STORE<i32>(at, a)
+
+address pair
+  asm  address_text(it)
+  mode base offset(-255..255)
+
+## The first registers of the pairs that `ldrd` and `strd` take.
+class even = r0 | r2 | r4 | r6 | r8 | r10
+
+fn is_pair(low, high) = low & 1 == 0 && high == low + 1 && low < r12
+
+inst LDRD(out low: even<i32>, at: pair<i64>)
+  asm    "ldrd {low}, {gpr<i32>(low + 1)}, {at}"
+  bytes  transfer8(0, 2, low, at)
+
+inst STRD(at: pair<i64>, low: even<i32>)
+  asm    "strd {low}, {gpr<i32>(low + 1)}, {at}"
+  bytes  transfer8(0, 3, low, at)
+
+inst LOAD_PAIR(out low: core, out high: core, at: pair<i64>)
+  fuses pair LOAD<i32>
+  sequence
+    let base = gpr<i32>(at.base)
+    if is_pair(low, high) {
+      LDRD(low, at)
+    } else if low == base {
+      LOAD<i32>(high, [base + at.offset + 4]); LOAD<i32>(low, at)
+    } else {
+      LOAD<i32>(low, at); LOAD<i32>(high, [base + at.offset + 4])
+    }
+
+inst STORE_PAIR(at: pair<i64>, low: core, high: core)
+  fuses pair STORE<i32>
+  sequence
+    if is_pair(low, high) { STRD(at, low) } else { STORE<i32>(at, low); STORE<i32>([gpr<i32>(at.base) + at.offset + 4], high) }
 
 ## An access that also adds `step` to its base: before it if `is_before`, else after it.
 format stepping(t, is_load, is_before, reg, base, step)
@@ -86,13 +133,27 @@ fn stepping_text(is_before, base, step) = if is_before == 1 { "[{base}, #{step}]
 
 immediate stride = -255..255
 
-inst LOAD_STEPPING<t: whole_bytes, is_before: 0 | 1>(early dst: core, inout base: core, step: stride)
+inst LOAD_STEPPING<t: whole_bytes, is_before: 0 | 1>(out dst: core, inout base: core, step: stride)
   asm    "ldr{size_letter(t)} {dst}, {stepping_text(is_before, base, step)}"
   bytes  stepping(t, 1, is_before, dst, base, step)
+  zeroes above t.bits
+  fuses  before LOAD<t> if is_before == 1
+  fuses  after LOAD<t> if is_before == 0
 
-inst STORE_STEPPING<t: whole_bytes, is_before: 0 | 1>(a: core, inout base: core, step: stride)
+inst STORE_STEPPING<t: whole_bytes, is_before: 0 | 1>(early base: core, step: stride, a: core)
   asm    "str{size_letter(t)} {a}, {stepping_text(is_before, base, step)}"
   bytes  stepping(t, 0, is_before, a, base, step)
+
+## A store that steps its base cannot store that register.
+inst STORE_AND_STEP<t: whole_bytes, is_before: 0 | 1>(inout base: core, step: stride, a: core)
+  fuses before STORE<t> if is_before == 1
+  fuses after STORE<t> if is_before == 0
+  sequence
+    if a != base {
+      STORE_STEPPING<t, is_before>(base, step, a)
+    } else {
+      STORE<t>([base + step * is_before], a); ADD_ANY(base, base, step)
+    }
 
 inst COPY_BYTES(temp piece: core, inout to: core, inout from: core, inout size: core)
   writes flags
@@ -100,12 +161,12 @@ inst COPY_BYTES(temp piece: core, inout to: core, inout from: core, inout size: 
   sequence
     B(test)
     whole:
-    LOAD_STEPPING<i32, 0>(piece, from, 4); STORE_STEPPING<i32, 0>(piece, to, 4)
+    LOAD_STEPPING<i32, 0>(piece, from, 4); STORE_STEPPING<i32, 0>(to, 4, piece)
     test:
     ALU_FLAGS_IMM<sub>(size, size, 4); B_IF(cc.hs, whole)
     ALU_FLAGS_IMM<add>(size, size, 4); B_IF(cc.eq, done)
     rest:
-    LOAD_STEPPING<i8, 0>(piece, from, 1); STORE_STEPPING<i8, 0>(piece, to, 1)
+    LOAD_STEPPING<i8, 0>(piece, from, 1); STORE_STEPPING<i8, 0>(to, 1, piece)
     ALU_FLAGS_IMM<sub>(size, size, 1); B_IF(cc.ne, rest)
     done:
 
@@ -118,3 +179,10 @@ inst WORD(value: simm32)
   asm    ".long {value}"
   bits   value:s32
   data
+
+## How far from a load its literal may be.
+immediate literal_reach = -4087..4103
+
+inst LOAD_LITERAL(out dst: core, place: label(literal_reach))
+  asm    "ldr {dst}, {place}"
+  bits   1110 0101 (place >= 8):1 001 1111 dst:4 magnitude(place - 8):12

@@ -55,42 +55,51 @@ inst RELATIVE_ADDRESS(out dst: core, s: symbol)
   sequence
     SYMBOL_DISTANCE(dst, s); ALU<add>(dst, pc, dst)
 
-# What `movw` and `movt` cannot make is a word in the code. A branch goes round it, so it is always in reach.
+# What `movw` and `movt` cannot make goes in a literal pool.
 
-table literals(number, operator)
+table entries(number, operator)
   got     0 "GOT_PREL"
   initial 1 "GOTTPOFF"
   dynamic 2 "TLSGD"
-  local   3 "TPOFF"
 
-format literal(n, s)
-  if n == 0 { got_relative(s) } else if n == 1 { tls_initial(s) } else if n == 2 { tls_dynamic(s) } else { tls_local(s) }
+format entry_word(n, s, addend)
+  if n == 0 { got_relative(s, addend) } else if n == 1 { tls_initial(s, addend) } else { tls_dynamic(s, addend) }
   00 00 00 00
 
-inst SYMBOL_WORD<kind: literals>(s: symbol)
-  asm    ".long {s}({kind.operator})"
-  bytes  literal(kind.number, s)
+## How far the symbol's entry in the global offset table is from what the instruction at `reader` reads as `pc`.
+inst ENTRY_DISTANCE<kind: entries>(s: symbol, reader: label(-0x2000..0))
+  asm    ".long {s}({kind.operator})+(.-({reader})-8)"
+  bytes  entry_word(kind.number, s, -reader - 8)
   data
 
-## The second instruction reads the word's own address as `pc`.
-inst FROM_LITERAL<kind: literals>(out dst: core, s: symbol)
+## Gives what the entry holds, or the address of one that `__tls_get_addr` takes.
+inst FROM_ENTRY<kind: entries>(out dst: core, s: symbol)
   sequence
-    LOAD<i32>(dst, [pc + (if kind.number == 3 { 0 } else { 4 })])
-    if kind.number < 2 { LOAD<i32>(dst, [pc + dst]) } else if kind.number == 2 { ALU<add>(dst, pc, dst) }
-    B(after)
-    SYMBOL_WORD<kind>(s)
-    after:
+    let place = pooled(ENTRY_DISTANCE<kind>(s, reader), literal_reach)
+    LOAD_LITERAL(dst, place)
+    reader:
+    if kind.number == 2 { ALU<add>(dst, pc, dst) } else { LOAD<i32>(dst, [pc + dst]) }
+
+inst TLS_OFFSET_WORD(s: symbol)
+  asm    ".long {s}(TPOFF)"
+  bytes  tls_local(s) 00 00 00 00
+  data
+
+inst TLS_OFFSET(out dst: core, s: symbol)
+  sequence
+    let place = pooled(TLS_OFFSET_WORD(s), literal_reach)
+    LOAD_LITERAL(dst, place)
 
 rule s @ symbol() if s.is_direct && s.offset in symbol_offset && !pic => ABSOLUTE_ADDRESS(s)
 rule s @ symbol() if s.is_direct && s.offset in symbol_offset => RELATIVE_ADDRESS(s)
 rule s @ symbol() if s.offset != 0 => add(bare(s), s.offset)
-rule s @ symbol() => FROM_LITERAL<got>(s)
+rule s @ symbol() => FROM_ENTRY<got>(s)
 
 inst THREAD_POINTER(out dst: core)
   asm    "mrc p15, #0, {dst}, c13, c0, #3"
   bits   0xEE1D:16 dst:4 0xF70:12
   select thread_pointer()
 
-rule s @ tls_symbol() if s.tls_model == local_exec => add(thread_pointer(), FROM_LITERAL<local>(s))
-rule s @ tls_symbol() if s.tls_model == initial_exec => add(thread_pointer(), FROM_LITERAL<initial>(s))
-rule s @ tls_symbol() => runtime<word>("__tls_get_addr", FROM_LITERAL<dynamic>(s))
+rule s @ tls_symbol() if s.tls_model == local_exec => add(thread_pointer(), TLS_OFFSET(s))
+rule s @ tls_symbol() if s.tls_model == initial_exec => add(thread_pointer(), FROM_ENTRY<initial>(s))
+rule s @ tls_symbol() => runtime<word>("__tls_get_addr", FROM_ENTRY<dynamic>(s))

@@ -94,13 +94,24 @@ inst FLOAT_IMM<t: short_floats>(out dst: vfp<t>, packed: (0..255))
   asm    "fconst{if t == f32 { "s" } else { "d" }} {dst}, #{packed}"
   bits   1110 1110 1 fifth(dst):1 11 packed[7:4] four(dst):4 101 (t == f64):1 0000 packed[3:0]
 
+immediate float_reach = -1012..1028 if value & 3 == 0
+
+inst VLDR_LITERAL<t: short_floats>(out dst: vfp<t>, place: label(float_reach))
+  asm    "vldr {dst}, {place}"
+  bits   1110 1101 (place >= 8):1 fifth(dst):1 01 1111 four(dst):4 101 (t == f64):1 (magnitude(place - 8) >> 2):8
+
+inst DOUBLE_WORD(bits: int)
+  asm    ".long {signed32(bits)}, {bits >> 32}"
+  bits   bits:64
+  data
+
 inst FLOAT_LITERAL<t: short_floats>(out dst: vfp<t>, bits: int)
   sequence
-    VLDR<t>(dst, [pc + 0])
-    B(after)
-    WORD(signed32(bits))
-    if t == f64 { WORD(bits >> 32) }
-    after:
+    if t == f32 {
+      let place = pooled(WORD(signed32(bits)), float_reach); VLDR_LITERAL<t>(dst, place)
+    } else {
+      let place = pooled(DOUBLE_WORD(bits), float_reach); VLDR_LITERAL<t>(dst, place)
+    }
 
 rule<t: short_floats> t fconst(bits) if is_short_float(bits, t) => FLOAT_IMM<t>(short_float(bits, t))
 rule<t: short_floats> t fconst(bits) => FLOAT_LITERAL<t>(bits)

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::{Emitter, Fields, UnwindRow};
-use crate::target::{FormId, OperandUse};
+use super::{Address, Emitter, Fields, UnwindRow};
+use crate::target::{FormId, FormTraits, OperandUse};
 
 /// After this many rounds every branch that can grow does, which bounds the time.
 const MAX_ROUNDS: usize = 12;
@@ -32,6 +32,8 @@ pub(super) struct Branches {
     /// The size of each form that has been a site.
     sizes: Vec<u8>,
     total: u32,
+    /// The address of each site that is data, in order.
+    addresses: Vec<Address>,
 }
 
 impl Branches {
@@ -40,6 +42,7 @@ impl Branches {
         self.labels.clear();
         self.labels.resize(labels, (0, 0));
         self.sizes.clear();
+        self.addresses.clear();
     }
 
     fn offset_of(&self, label: u32) -> u32 {
@@ -116,7 +119,12 @@ impl Emitter<'_> {
     pub(super) fn add_data(&mut self, form: FormId, fields: &Fields) {
         let ends = [self.new_label(), self.new_label()];
         self.bind(ends[0]);
-        self.encode(form, fields);
+        if self.machine.form(form).is(FormTraits::BRANCHES) {
+            self.branches.addresses.push(self.address);
+            self.add_branch(form, fields);
+        } else {
+            self.encode(form, fields);
+        }
         self.bind(ends[1]);
         self.data.push(ends);
     }
@@ -132,8 +140,9 @@ impl Emitter<'_> {
     fn size_of(&mut self, site: &Site) -> u32 {
         self.branches.sizes.resize(self.machine.forms.len(), 0);
         if self.branches.sizes[usize::from(site.form.0)] == 0 {
-            let start = self.out.len();
+            let (start, relocations) = (self.out.len(), self.relocations.len());
             self.encode_branch(site, 0);
+            self.relocations.truncate(relocations);
             self.branches.sizes[usize::from(site.form.0)] = self.out.drain(start..).len() as u8;
         }
         self.branches.sizes[usize::from(site.form.0)].into()
@@ -177,6 +186,8 @@ impl Emitter<'_> {
         self.relax();
         let size = self.out.len() + self.branches.total as usize;
         let (rest, mut copied) = (std::mem::replace(&mut self.out, Vec::with_capacity(size)), 0);
+        let (unshifted, mut addresses) =
+            (self.relocations.len(), std::mem::take(&mut self.branches.addresses).into_iter());
         for index in 0..self.branches.sites.len() {
             let site = self.branches.sites[index];
             self.out.extend_from_slice(&rest[copied..site.offset as usize]);
@@ -184,7 +195,12 @@ impl Emitter<'_> {
             match site.form {
                 FormId::NONE if site.size == 0 => {}
                 FormId::NONE => self.inst(self.machine.hooks.pad, &[site.size.into()]),
-                _ => self.encode_branch(&site, self.branches.distance(&site)),
+                form => {
+                    if self.machine.form(form).is(FormTraits::DATA) {
+                        self.address = addresses.next().unwrap_or_default();
+                    }
+                    self.encode_branch(&site, self.branches.distance(&site));
+                }
             }
         }
         self.out.extend_from_slice(&rest[copied..]);
@@ -192,9 +208,12 @@ impl Emitter<'_> {
         let shifted =
             |offset: u32, sites_before: usize| offset + sites.get(sites_before).map_or(*total, |next| next.before);
         let mut passed = 0;
-        for relocation in &mut self.relocations {
+        for relocation in &mut self.relocations[..unshifted] {
             passed += sites[passed..].iter().take_while(|site| site.offset <= relocation.offset).count();
             relocation.offset = shifted(relocation.offset, passed);
+        }
+        if self.relocations.len() > unshifted {
+            self.relocations.sort_by_key(|relocation| relocation.offset);
         }
         passed = 0;
         for row in rows {

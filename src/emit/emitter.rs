@@ -2,6 +2,7 @@
 
 use super::Relocation;
 use super::branches::Branches;
+use super::pool::Pool;
 use super::reach::ScratchBase;
 use super::text::Names;
 use super::verbose::{Notes, SlotTerms};
@@ -112,6 +113,7 @@ pub struct Emitter<'a> {
     pub(super) scratch: Option<ScratchBase>,
     /// The labels at the start and the end of each piece of data.
     pub(super) data: Vec<[i64; 2]>,
+    pub(super) pool: Pool,
 }
 
 impl<'a> Emitter<'a> {
@@ -130,6 +132,7 @@ impl<'a> Emitter<'a> {
             misfit: None,
             scratch: None,
             data: Vec::new(),
+            pool: Pool::default(),
         }
     }
 
@@ -177,6 +180,7 @@ impl<'a> Emitter<'a> {
     #[inline]
     pub(super) fn emit(&mut self, id: FormId, fields: &Fields) {
         let form = self.machine.form(id);
+        self.pool.position += i64::from(form.most_bytes);
         if self.names.is_some() && !form.is(FormTraits::SEQUENCE) {
             self.out.push(b'\t');
             (form.print.shape)(self, fields, form.print.constants);

@@ -174,6 +174,9 @@ impl Writer<'_> {
             }
             _ => {}
         }
+        if block.exit != Exit::Jump {
+            self.emitter.write_pool();
+        }
     }
 
     fn has_code(&self, edge: EdgeId) -> bool {
@@ -217,14 +220,17 @@ impl Writer<'_> {
         }
         let is_dispatch = block.exit == Exit::Indirect && block.insts.len() <= MAX_COPIED_DISPATCH;
         if is_dispatch && self.optimizes_speed && !self.cfg.nodes[self.cfg.edges[edge].from].is_cold {
-            return self.insts(block.insts);
+            self.insts(block.insts);
+        } else {
+            self.emitter.inst(self.machine.hooks.jump, &[target.0.into()]);
         }
-        self.emitter.inst(self.machine.hooks.jump, &[target.0.into()]);
+        self.emitter.write_pool();
     }
 
     /// Branches along one edge and falls along the other: the one that leads to the next block, unless that would
     /// send the likelier edge round by a detour.
     fn branch(&mut self, inst: MachineInst, first: EdgeId, next: Option<Node>) {
+        self.emitter.check_pool();
         let second = EdgeId(first.0 + 1);
         let cost = |taken: EdgeId, fallen: EdgeId| {
             let frequency = |edge: EdgeId| self.cfg.edges[edge].frequency;
@@ -262,6 +268,7 @@ impl Writer<'_> {
 
     fn insts(&mut self, insts: Span) {
         for &inst in &self.mir.insts[insts.range()] {
+            self.emitter.check_pool();
             if self.is_verbose() {
                 self.describe_inst(inst);
             }

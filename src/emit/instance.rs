@@ -27,6 +27,7 @@ impl Instance {
         } else {
             emitter.emit(self.form, &self.fields);
         }
+        emitter.write_pool();
         let bytes = emitter.assemble(&mut []);
         if emitter.misfit.is_some() {
             return Err(Error::invalid(format_args!("an operand does not fit the encoding of `{}`", form.name)));
@@ -49,6 +50,7 @@ impl Instance {
         emitter.label(0);
         let name_length = emitter.out.len();
         emitter.emit(self.form, &fields);
+        emitter.write_pool();
         let written = String::from_utf8_lossy(&emitter.out);
         let (name, text) = written.split_at(name_length);
         distance.map_or_else(|| text.to_owned(), |distance| text.replace(name, &format!(".{distance:+}")))

@@ -11,6 +11,7 @@ mod function;
 mod instance;
 mod layout;
 mod live;
+mod pool;
 mod reach;
 mod text;
 mod unwind;

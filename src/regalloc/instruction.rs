@@ -71,7 +71,8 @@ impl Allocator<'_> {
         if !has_results {
             return self.work.insts.push(inst);
         }
-        self.place_results(operands.clone(), &mut claims, dying);
+        let good = if form.is(FormTraits::PAIRS) { self.free_pair(operands.start) } else { dying };
+        self.place_results(operands.clone(), &mut claims, good);
         self.work.insts.push(inst);
         self.finish_results(operands, is_constrained);
         if is_constrained && self.busy & self.mir.frame.excluded != 0 {
@@ -225,6 +226,17 @@ impl Allocator<'_> {
         self.emit_move(value, copy, value, reg);
         self.mir.operands[input].reg = copy;
         copy
+    }
+
+    /// A free even register and the next, for the result at `position` and the one after it.
+    fn free_pair(&self, position: usize) -> u64 {
+        let (operand, frame) = (self.mir.operands[position], &self.mir.frame);
+        let unsaved =
+            if self.life(operand.vreg()).crosses_call { !frame.preserved } else { frame.preserved & !frame.written };
+        let free = self.available(operand.vreg(), self.machine.class(operand.class), self.busy | unsaved);
+        let number = |reg: Reg| self.shape(operand.vreg()).numbers[reg.index()];
+        let is_pair = |&low: &Reg| number(low) % 2 == 0 && number(Reg(low.0 + 1)) == number(low) + 1;
+        registers_of(free & free >> 1).find(is_pair).map_or(0, |low| 3 << low.0)
     }
 
     fn is_farthest(&self, reg: Reg, rivals: u64) -> bool {

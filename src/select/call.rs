@@ -88,8 +88,8 @@ impl Selector<'_> {
             // The callee's address may need a register that is neither restored nor an argument.
             && words & !(own.convention.preserved | callee.params.used) != 0
             && !self.mir.frame.returns_twice
-            // A variadic function that must jump has to forward its unnamed arguments too.
-            && (site.tail != Tail::Required || function.signature.fixed_params.is_none())
+            // A `va_list` may point into the frame, and a call that must jump has to forward the unnamed arguments.
+            && function.signature.fixed_params.is_none()
     }
 
     pub(super) fn lower_call(&mut self, call: Value, is_jump: bool) {

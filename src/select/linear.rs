@@ -55,7 +55,7 @@ impl Selector<'_> {
             let mut operand = self.work.operands[index];
             if operand.role.is_virtual() {
                 operand.value = self.vreg(Value(operand.value)).0;
-                if operand.role.is_def() {
+                if operand.role.is_def() && !(operand.role == Role::TiedDef && form.is(FormTraits::STEPS)) {
                     self.mir.registers[operand.vreg()].zero_above = form.zero_above;
                 }
             }

@@ -13,6 +13,11 @@ const MAX_MOVED_PIECES: usize = 4;
 /// The type and offset of each access.
 type Pieces = SmallVec<[(Type, i64); MAX_PIECES]>;
 
+/// The alignment of the piece at `offset`.
+fn align_at(align_log2: u8, offset: i64) -> u8 {
+    align_log2.min(offset.trailing_zeros() as u8)
+}
+
 impl Selector<'_> {
     pub(super) fn lower_bulk(&mut self, value: Value) {
         let (op, [to, source, size]) = (self.function.op(value), self.operands(value));
@@ -20,14 +25,15 @@ impl Selector<'_> {
             if op == Op::Memmove || self.function.attributes.optimize_size { MAX_MOVED_PIECES } else { MAX_PIECES };
         let may_use_vectors = op != Op::Memset || self.is(source, Op::Const);
         let pieces = self.function.as_const(size).and_then(|size| self.pieces(size, limit, may_use_vectors));
+        let align_log2 = self.function.insts[value].attribute;
         match (op, pieces) {
-            (Op::Memset, Some(pieces)) => self.fill_pieces(to, source, &pieces),
+            (Op::Memset, Some(pieces)) => self.fill_pieces(to, source, &pieces, align_log2),
             (Op::Memset, None) => {
                 let byte = self.operation(Op::Zext, 0, Type::I32, &[source]);
                 self.runtime("memset", &[to, byte, size], &[]);
             }
             (_, Some(pieces)) => {
-                self.copy_pieces(to, source, &pieces, if op == Op::Memmove { MAX_MOVED_PIECES } else { 2 })
+                self.copy_pieces(to, source, &pieces, align_log2, if op == Op::Memmove { MAX_MOVED_PIECES } else { 2 })
             }
             (_, None) => {
                 _ = self.runtime(if op == Op::Memmove { "memmove" } else { "memcpy" }, &[to, source, size], &[])
@@ -37,7 +43,7 @@ impl Selector<'_> {
 
     pub(super) fn copy_without_call(&mut self, to: Value, from: Value, size: i64) {
         if let Some(pieces) = self.pieces(size, MAX_PIECES, true) {
-            return self.copy_pieces(to, from, &pieces, 2);
+            return self.copy_pieces(to, from, &pieces, 0, 2);
         }
         let size = self.word_constant(size);
         self.operation(Op::CopyBytes, 0, Type::VOID, &[to, from, size]);
@@ -67,21 +73,21 @@ impl Selector<'_> {
     }
 
     /// Loads `batch` pieces, then stores them.
-    fn copy_pieces(&mut self, to: Value, from: Value, pieces: &[(Type, i64)], batch: usize) {
+    fn copy_pieces(&mut self, to: Value, from: Value, pieces: &[(Type, i64)], align_log2: u8, batch: usize) {
         for pieces in pieces.chunks(batch) {
             let mut values = SmallVec::<[Value; MAX_MOVED_PIECES]>::new();
             for &(ty, offset) in pieces {
                 let place = self.offset_address(from, offset);
-                values.push(self.operation(Op::Load, 0, ty, &[place]));
+                values.push(self.operation(Op::Load, align_at(align_log2, offset), ty, &[place]));
             }
             for (&(_, offset), value) in pieces.iter().zip(values) {
                 let place = self.offset_address(to, offset);
-                self.operation(Op::Store, 0, Type::VOID, &[place, value]);
+                self.operation(Op::Store, align_at(align_log2, offset), Type::VOID, &[place, value]);
             }
         }
     }
 
-    fn fill_pieces(&mut self, to: Value, byte: Value, pieces: &[(Type, i64)]) {
+    fn fill_pieces(&mut self, to: Value, byte: Value, pieces: &[(Type, i64)], align_log2: u8) {
         const EACH_BYTE: i64 = 0x0101_0101_0101_0101;
         let word = self.machine.word;
         let known = self.function.as_const(byte).map(|byte| (byte & 0xFF).wrapping_mul(EACH_BYTE));
@@ -98,7 +104,7 @@ impl Selector<'_> {
                 last = (ty, value);
             }
             let place = self.offset_address(to, offset);
-            self.operation(Op::Store, 0, Type::VOID, &[place, last.1]);
+            self.operation(Op::Store, align_at(align_log2, offset), Type::VOID, &[place, last.1]);
         }
     }
 }

@@ -11,6 +11,7 @@ mod call;
 mod constant;
 mod control;
 mod entry;
+mod fuse;
 mod linear;
 mod matching;
 mod memory;
@@ -208,6 +209,9 @@ impl Selector<'_> {
         }
         if node == Node(0) {
             self.group(Value(self.block.start), Self::lower_entry);
+        }
+        if !self.machine.fusions.is_empty() && self.optimizes() {
+            self.fuse(start);
         }
         self.work.blocks[node] = Span::new(start, self.work.insts.len());
     }

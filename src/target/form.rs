@@ -50,7 +50,9 @@ pub struct Form {
     pub clobbers: u64,
     /// The results are zero from this bit up.
     pub zero_above: u8,
-    /// The least and the greatest distance from the start of a branch to its target.
+    /// The most bytes that it takes, once it has grown. Zero for a sequence.
+    pub most_bytes: u8,
+    /// The least and the greatest distance from the start of a branch to its target, or step of a base.
     pub reach: (i32, i32),
     /// The form that takes this one's place when the target is out of reach.
     pub grows: FormId,
@@ -69,6 +71,7 @@ impl Form {
             traits,
             clobbers: 0,
             zero_above: u8::MAX,
+            most_bytes: 0,
             reach: (0, 0),
             grows: FormId::NONE,
             inverts: None,
@@ -81,6 +84,10 @@ impl Form {
     #[inline]
     pub fn is(&self, traits: FormTraits) -> bool {
         self.traits.0 & traits.0 != 0
+    }
+
+    pub fn has_symbol(&self) -> bool {
+        self.operands.iter().any(|operand| operand.usage == OperandUse::Symbol)
     }
 }
 
@@ -116,6 +123,10 @@ impl FormTraits {
     pub const PUSHES: Self = Self(1 << 9);
     /// Is data among the code, and never runs.
     pub const DATA: Self = Self(1 << 10);
+    /// Accesses two words, and does it best with an even register and the next.
+    pub const PAIRS: Self = Self(1 << 11);
+    /// Accesses memory and steps its base, which is the tied result.
+    pub const STEPS: Self = Self(1 << 12);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
@@ -168,6 +179,17 @@ impl OperandUse {
     pub fn is_input(self) -> bool {
         (self as u8) < Self::Output as u8
     }
+}
+
+/// What a plain load or store is fused with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fusion {
+    /// The same access to the next place in memory.
+    Pair,
+    /// An addition to its base, made before the access.
+    Before,
+    /// The same, made after it.
+    After,
 }
 
 /// The instructions that the core emits by itself, whatever the type.

@@ -97,6 +97,8 @@ pub struct Machine {
     pub addresses: &'static [&'static [AddressMode]],
     pub conventions: &'static [CallingConvention],
     pub forms: &'static [Form],
+    /// A plain access, what it may be fused with, and the form that results.
+    pub fusions: &'static [(FormId, Fusion, FormId)],
     pub hooks: Hooks,
     /// For each operation, what lowers it to instructions.
     pub lowerings: Matchers,

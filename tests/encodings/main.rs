@@ -41,7 +41,8 @@ fn in_object(instance: &Instance) -> Assembled {
     let relocations = code.relocations.iter().map(|entry| {
         let offset = entry.offset as usize;
         if !is_explicit {
-            frazil::layout::patch(&mut code.bytes[offset..], entry.kind, entry.addend).unwrap();
+            frazil::layout::patch(&mut code.bytes[offset..], entry.kind, entry.addend << entry.kind.addend_shift)
+                .unwrap();
         }
         let (symbol, addend) = (symbol_name(entry.symbol).to_owned(), if is_explicit { entry.addend } else { 0 });
         ElfRelocation { offset, elf_type: entry.kind.elf_type, symbol, addend }

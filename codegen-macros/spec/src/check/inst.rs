@@ -11,9 +11,9 @@ use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Clause, Declaration, Expr, ExprKind, Param};
 
 const MAX_OPERANDS: usize = 10;
-const CLAUSES: [&str; 18] = [
+const CLAUSES: [&str; 19] = [
     "asm", "bytes", "bits", "sequence", "select", "reads", "writes", "clobbers", "calls", "returns", "pushes",
-    "zeroes", "extends", "commutes", "grows", "inverts", "serves", "data",
+    "zeroes", "extends", "commutes", "grows", "inverts", "serves", "data", "fuses",
 ];
 
 /// What the core asks of every target: the name, whether it is per type, whether it is required, whether it may
@@ -135,7 +135,7 @@ impl Checker {
     fn effect(&mut self, form: &mut Form, clause: &Clause, scope: &Scope) -> Checked<()> {
         let words: Vec<_> = clause.items.iter().map(|item| item.as_name().unwrap_or_default()).collect();
         let keyword = clause.keyword.text.as_str();
-        if matches!(keyword, "asm" | "select" | "grows" | "inverts" | "serves")
+        if matches!(keyword, "asm" | "select" | "grows" | "inverts" | "serves" | "fuses")
             || !self.clause_applies(clause, scope)?
         {
             return Ok(());
@@ -172,6 +172,9 @@ impl Checker {
         }
         for clause in &entry.clauses {
             let keyword = clause.keyword.text.as_str();
+            if keyword == "fuses" && self.clause_applies(clause, family)? {
+                self.fuse(index, clause, family)?;
+            }
             if !matches!(keyword, "asm" | "grows" | "inverts" | "serves") || !self.clause_applies(clause, family)? {
                 continue;
             }

@@ -6,6 +6,7 @@ mod coverage;
 mod declare;
 mod eval;
 mod facts;
+mod fusion;
 mod inst;
 mod memory;
 mod missing;

@@ -38,8 +38,8 @@ impl Checker {
         let (mut steps, mut scope) = (Vec::new(), scope.clone());
         for statement in statements {
             if let Statement::Label(name) = statement {
-                let (local, anywhere) = (body.new_local(), Immediate::between(i64::MIN, i64::MAX));
-                scope.bind(&name.text, Val::Operand(OperandKind::Label(anywhere), Variable::Local(local).into()));
+                let local = body.new_local();
+                scope.bind(&name.text, label(local));
                 steps.push(Step::NewLabel(local));
             }
         }
@@ -50,6 +50,12 @@ impl Checker {
                     Some(&Val::Operand(_, Term::Variable(Variable::Local(local)))) => steps.push(Step::Bind(local)),
                     _ => return fault(name.span, "a `let` hides this label", "rename one of them"),
                 },
+                Statement::Let(names, Expr { kind: ExprKind::Call(call), span }) if call.name.text == "pooled" => {
+                    check_count(*span, 1, names.len())?;
+                    let local = body.new_local();
+                    steps.push(self.pooled_step(local, call, &scope, body)?);
+                    scope.bind(&names[0].text, label(local));
+                }
                 Statement::Let(names, expr) => {
                     check_count(expr.span, 1, names.len())?;
                     let value = match self.eval(expr, &scope)? {
@@ -192,6 +198,22 @@ impl Checker {
         Ok(Step::Format(index, arguments))
     }
 
+    /// `pooled(DATA(operands), reach)`.
+    fn pooled_step(&mut self, local: usize, call: &Call, scope: &Scope, body: &Body) -> Checked<Step> {
+        if let Some([data, reach]) = call.arguments.as_deref()
+            && let Step::Inst { form, fields, address: None } = self.call_step(data, scope, body)?
+            && let Val::Kind(OperandKind::Immediate(reach)) = self.eval(reach, scope)?
+            && self.spec.forms[form].is("data")
+        {
+            return Ok(Step::Pooled { local, form, fields, reach: reach.max });
+        }
+        fault(
+            call.name.span,
+            "this cannot go in a pool",
+            "give an instruction that is `data`, then a range of distances",
+        )
+    }
+
     fn inst_step(&mut self, outer: usize, call: &Call, span: Span, scope: &Scope) -> Checked<Step> {
         let index = self.form_named(call, scope)?;
         let (form, arguments) = (self.spec.forms[index].clone(), call.arguments.as_deref().unwrap_or_default());
@@ -331,10 +353,18 @@ impl Checker {
                     fields.iter().chain(parts).for_each(|term| note(term, used));
                     used.extend(address.is_none().then_some(Variable::Address("symbol")));
                 }
+                Step::Pooled { fields, .. } => {
+                    fields.iter().for_each(|field| note(field, used));
+                    used.insert(Variable::Address("symbol"));
+                }
                 Step::NewLabel(_) | Step::Bind(_) => {}
             }
         }
     }
+}
+
+fn label(local: usize) -> Val {
+    Val::Operand(OperandKind::Label(Immediate::between(i64::MIN, i64::MAX)), Variable::Local(local).into())
 }
 
 fn fits(value: i64, width: u32, fit: Fit) -> bool {

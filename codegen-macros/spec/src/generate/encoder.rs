@@ -113,6 +113,11 @@ impl<'a> Shapes<'a> {
                 let (shift, offset) = (int(&address.shift), int(&address.offset));
                 quote!(cx.inst_at(FormId(#form as u16), &[#(#fields),*], [#base, #index, #shift, #offset]);)
             }
+            Step::Pooled { local: index, form, fields, reach } => {
+                let (name, form) = (local(*index), self.constant((CORE_FORMS + form) as i64));
+                let (fields, reach) = (fields.iter().map(int), self.constant(*reach));
+                quote!(let #name = cx.pooled(FormId(#form as u16), &[#(#fields),*], #reach);)
+            }
             Step::NewLabel(index) => {
                 let name = local(*index);
                 quote!(let #name = cx.new_label();)

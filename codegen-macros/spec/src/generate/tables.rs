@@ -7,8 +7,8 @@ use super::encoder::Shapes;
 use super::term::{int, local, unit};
 use super::{camel_case, form_id, mask, number, type_path};
 use crate::model::{
-    AddressMode, Direction, Fact, Facts, FeatureTest, Fit, Form, Operand, OperandKind, Relocation, Spec, Term, Type,
-    Unit, Variable,
+    AddressMode, Direction, Fact, Facts, FeatureTest, Fit, Form, Operand, OperandKind, Relocation, Spec, Step, Term,
+    Type, Unit, Variable,
 };
 
 /// The facts of a `target` entry that go to `ObjectFormat`. The others are fields of `Machine`.
@@ -76,6 +76,10 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
         let facts = facts(entry, |_| true);
         quote!(CallingConvention { names: &[#(#names),*], #facts })
     });
+    let fusions = spec.fusions.iter().map(|&(plain, fusion, fused)| {
+        let (plain, fusion, fused) = (form_id(plain), camel_case(fusion), form_id(fused));
+        quote!((#plain, Fusion::#fusion, #fused))
+    });
     let hooks = ["address", "jump", "adjust_stack", "align_stack", "pad", "far_jump", "restore_and_return"]
         .map(|name| hook(spec, name, None));
     let rules = super::rules::table(spec);
@@ -98,6 +102,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
             types: [#(#types),*],
             addresses: &[#(&[#(#addresses),*]),*],
             conventions: &[#(#conventions),*],
+            fusions: &[#(#fusions),*],
             hooks: Hooks { #(#hooks)* },
             lowerings: LOWERINGS,
             condition_tests: CONDITION_TESTS,
@@ -286,7 +291,13 @@ fn form(spec: &Spec, form: &Form, shapes: &mut Shapes, classes: &mut Classes) ->
     let traits = traits.map(|name| format_ident!("{}", name.to_uppercase()));
     let operands: Vec<_> = form.operands.iter().map(|entry| operand(spec, entry, classes)).collect();
     let zero_above = number(form.zero_above.unwrap_or(u8::MAX.into()));
+    let step = form.operands.iter().find_map(|operand| match &operand.kind {
+        OperandKind::Immediate(range) if form.is("steps") => Some(range),
+        _ => None,
+    });
+    let most_bytes = number(most_bytes(spec, form).into());
     let reach = label
+        .or(step)
         .map_or([0; 2], |reach| [reach.min, reach.max])
         .map(|end| number(end.clamp(i32::MIN.into(), i32::MAX.into())));
     let grows = form.grows.map_or(quote!(FormId::NONE), form_id);
@@ -301,6 +312,7 @@ fn form(spec: &Spec, form: &Form, shapes: &mut Shapes, classes: &mut Classes) ->
             traits: FormTraits::NONE #(.with(FormTraits::#traits))*,
             clobbers: #clobbers,
             zero_above: #zero_above,
+            most_bytes: #most_bytes,
             reach: (#(#reach),*),
             grows: #grows,
             inverts: #inverts,
@@ -308,6 +320,21 @@ fn form(spec: &Spec, form: &Form, shapes: &mut Shapes, classes: &mut Classes) ->
             print: #print,
         }
     }
+}
+
+/// The most that an instruction's own encoding takes, once it has grown. A sequence has none of its own.
+fn most_bytes(spec: &Spec, form: &Form) -> u32 {
+    fn of_steps(spec: &Spec, steps: &[Step]) -> u32 {
+        let bytes = steps.iter().map(|step| match step {
+            Step::Bits(group) => group.bytes,
+            Step::If(_, yes, no) => of_steps(spec, yes).max(of_steps(spec, no)),
+            Step::Format(format, _) => of_steps(spec, &spec.formats[*format].steps),
+            _ => 0,
+        });
+        bytes.sum()
+    }
+    let forms = std::iter::successors(Some(form), |form| Some(&spec.forms[form.grows?])).take(spec.forms.len());
+    forms.map(|form| of_steps(spec, &form.steps)).max().unwrap_or(0)
 }
 
 fn operand(spec: &Spec, operand: &Operand, classes: &mut Classes) -> TokenStream {

@@ -101,6 +101,13 @@ pub enum Step {
         fields: Vec<Term>,
         address: Option<ComposedAddress<Term>>,
     },
+    /// Puts an instruction that is data in the literal pool, within `reach` bytes. The local is its label.
+    Pooled {
+        local: usize,
+        form: usize,
+        fields: Vec<Term>,
+        reach: i64,
+    },
     NewLabel(usize),
     Bind(usize),
 }

@@ -37,6 +37,8 @@ pub struct Spec {
     pub conventions: Vec<(Vec<String>, Facts)>,
     pub formats: Vec<Format>,
     pub forms: Vec<Form>,
+    /// A plain access, how it may be fused, and the form that results.
+    pub fusions: Vec<(usize, &'static str, usize)>,
     /// The form that serves each of the core's needs, at a type if the need has one.
     pub hooks: BTreeMap<(&'static str, Option<Type>), usize>,
     /// For each subject, its rules in the order in which they are tried.

@@ -163,7 +163,7 @@ impl<'a> Sampler<'a> {
             }
             Step::If(_, yes, no) => self.reads_table(yes) || self.reads_table(no),
             Step::Format(format, _) => self.reads_table(&self.spec.formats[*format].steps),
-            Step::Inst { form, .. } => self.reads_table(&self.spec.forms[*form].steps),
+            Step::Inst { form, .. } | Step::Pooled { form, .. } => self.reads_table(&self.spec.forms[*form].steps),
             _ => false,
         })
     }
