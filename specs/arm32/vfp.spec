@@ -48,8 +48,10 @@ inst ACCUMULATE<op: fadd | fsub, t: short_floats>(inout dst: vfp<t>, a: vfp<t>, 
 
 # Memory. These instructions need an address that is a multiple of four.
 
+## An offset's lowest bits go beyond the field, so that the encoder refuses them.
 format float_transfer(t, is_load, reg, m)
-  [1110 1101 (m.offset >= 0):1 fifth(reg):1 0 is_load:1 m.base:4 four(reg):4 101 (t == f64):1 (magnitude(m.offset) >> 2):8]
+  let words = magnitude(m.offset) >> 2 | m.offset[1:0] << 8
+  [1110 1101 (m.offset >= 0):1 fifth(reg):1 0 is_load:1 m.base:4 four(reg):4 101 (t == f64):1 words:8]
 
 inst VLDR<t: short_floats>(out dst: vfp<t>, at: mem10<t>)
   asm    "vldr {dst}, {at}"
@@ -92,7 +94,7 @@ fn short_float(bits, t) = if t == f32 { bits[31] << 7 | bits[25:19] } else { bit
 
 inst FLOAT_IMM<t: short_floats>(out dst: vfp<t>, packed: (0..255))
   asm    "fconst{if t == f32 { "s" } else { "d" }} {dst}, #{packed}"
-  bits   1110 1110 1 fifth(dst):1 11 packed[7:4] four(dst):4 101 (t == f64):1 0000 packed[3:0]
+  bits   1110 1110 1 fifth(dst):1 11 (packed >> 4):4 four(dst):4 101 (t == f64):1 0000 packed[3:0]
 
 immediate float_reach = -1012..1028 if value & 3 == 0
 

@@ -53,7 +53,11 @@ impl Instance {
         emitter.write_pool();
         let written = String::from_utf8_lossy(&emitter.out);
         let (name, text) = written.split_at(name_length);
-        distance.map_or_else(|| text.to_owned(), |distance| text.replace(name, &format!(".{distance:+}")))
+        match distance {
+            None => text.to_owned(),
+            Some(distance) if text.lines().count() == 1 => text.replace(name, &format!(".{distance:+}")),
+            Some(distance) => format!("\t.set {name}, .{distance:+}\n{text}"),
+        }
     }
 
     /// An emitter in which label 0 stands for the label operand.

@@ -93,17 +93,19 @@ fn llvm_mc_makes_the_same_bytes_and_relocations_from_the_text() {
     assert!(report.is_empty(), "these forms disagree with llvm-mc:\n{report}");
 }
 
-/// A field may be wider than its operand's kind, so a stray may have an encoding. But that is never another's.
+/// A field may be wider than its operand's kind, so a stray may have an encoding. But it is never that of other text.
 #[test]
 fn an_operand_that_does_not_fit_is_refused_and_never_cut_short() {
     let mut report = String::new();
     for machine in BUILT_IN {
         let mut refusals = 0;
         for form in samples::of(machine).iter().filter(|form| !form.strays.is_empty()) {
-            let valid: Vec<_> = form.valid.iter().map(|(_, instance)| encode(instance).bytes).collect();
+            let valid: Vec<_> = form.valid.iter().map(|(_, instance)| (encode(instance).bytes, instance)).collect();
             for stray in &form.strays {
+                let is_another =
+                    |bytes: &[u8]| valid.iter().any(|other| other.0 == bytes && line(other.1) != line(stray));
                 match stray.encode() {
-                    Ok(code) if valid.contains(&code.bytes) => {
+                    Ok(code) if is_another(&code.bytes) => {
                         writeln!(report, "{} {}: `{}` gives {}", machine.name, form.name, line(stray), describe(&code))
                             .unwrap();
                     }

@@ -47,6 +47,7 @@ fn instance(machine: &'static Machine, form: FormId, numbers: &[i64]) -> Instanc
         shift: shift as u8,
         offset,
         symbol: (has_symbol != 0).then_some(Symbol::Runtime("symbol")),
+        ..Address::default()
     };
     let mut fields = Fields::default();
     fields[..given.len()].copy_from_slice(given);

@@ -13,9 +13,10 @@ pub struct Address {
     pub has_symbol: bool,
 }
 
-/// The least and the greatest offset of any mode.
-pub fn reach(kind: &AddressKind) -> (i64, i64) {
-    kind.modes.iter().fold((0, 0), |(min, max), mode| (min.min(mode.offsets.0), max.max(mode.offsets.1)))
+/// Whether some mode takes a base and this offset.
+pub fn admits(kind: &AddressKind, offset: i64) -> bool {
+    let mut plain = kind.modes.iter().filter(|mode| mode.base && mode.shifts == 0 && !mode.symbol);
+    plain.any(|mode| (mode.offsets.0..=mode.offsets.1).contains(&offset) && offset % mode.step == 0)
 }
 
 fn offsets(mode: &AddressMode, compared: impl IntoIterator<Item = i64>) -> Vec<i64> {

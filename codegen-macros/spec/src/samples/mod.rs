@@ -15,7 +15,7 @@ use std::path::Path;
 
 pub use addresses::Address;
 
-use crate::model::{Form, Immediate, Operand, OperandKind, Spec, Step, Term, Variable};
+use crate::model::{Action, Form, Immediate, Operand, OperandKind, Spec, Step, Term, Variable};
 use comparisons::compared;
 
 /// The operands of one instruction.
@@ -65,6 +65,8 @@ pub fn listing(spec: &Spec) -> String {
 
 pub struct Sampler<'a> {
     spec: &'a Spec,
+    /// The names of the forms that rules pick, and whose registers the allocator therefore chooses.
+    selected: HashSet<&'a str>,
     /// Some members of each set that has a condition.
     members: HashMap<Immediate, Vec<i64>>,
     /// The entries that have had a member sampled, by file and place.
@@ -98,7 +100,18 @@ impl Sample {
 
 impl<'a> Sampler<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        Self { spec, members: HashMap::new(), entries: HashSet::new(), shapes: HashSet::new() }
+        let actions = spec.rules.values().flatten().flat_map(|rule| &rule.actions);
+        let selected = actions.filter_map(|action| match action {
+            Action::Emit { form, .. } => Some(spec.forms[*form].name.as_str()),
+            _ => None,
+        });
+        Self {
+            spec,
+            selected: selected.collect(),
+            members: HashMap::new(),
+            entries: HashSet::new(),
+            shapes: HashSet::new(),
+        }
     }
 
     /// A form has no samples if no value was found for one of its operands.
@@ -203,16 +216,17 @@ impl<'a> Sampler<'a> {
 
     /// The plain sample with an immediate, a label or an offset that has one bit too many.
     fn strays(&self, form: &Form, plain: &Sample) -> Vec<Sample> {
-        let mut strays = Vec::new();
+        let (mut strays, bits) = (Vec::new(), self.spec.word().bits());
         for (position, operand) in form.operands.iter().enumerate() {
             match &operand.kind {
                 OperandKind::Immediate(set) | OperandKind::Label(set) => {
-                    let values = numbers::strays(set, plain.fields[position]);
-                    strays.extend(values.map(|value| plain.with(position, value)));
+                    let values = numbers::strays(plain.fields[position], bits, |value| numbers::contains(set, value));
+                    strays.extend(values.into_iter().map(|value| plain.with(position, value)));
                 }
                 OperandKind::Place(place) if let Some((kind, _)) = place.memory => {
-                    let (min, max) = addresses::reach(&self.spec.addresses[kind]);
-                    for offset in numbers::strays(&Immediate::between(min, max), 0) {
+                    for offset in
+                        numbers::strays(0, bits, |offset| addresses::admits(&self.spec.addresses[kind], offset))
+                    {
                         strays
                             .push(Sample { address: Address { offset, ..plain.address }, ..plain.with(position, -1) });
                     }

@@ -11,8 +11,10 @@ pub const TYPICAL: i64 = 5;
 const SMALL_RANGE: u64 = 16;
 /// How many members of a set with a condition are tried, besides the edges.
 const SPREAD: usize = 10;
+/// Some machines take only short lists of neighbours, so all samples are such.
+const LONG_LIST: usize = 8;
 
-fn contains(set: &Immediate, value: i64) -> bool {
+pub fn contains(set: &Immediate, value: i64) -> bool {
     (set.min..=set.max).contains(&value) && set.contains(&Term::Const(value)) == Term::TRUE
 }
 
@@ -22,10 +24,11 @@ pub fn edges(min: i64, max: i64) -> [i64; 8] {
     [min, max, -1, 0, 1, TYPICAL, within(max), !within(!min)]
 }
 
-/// `value` with one more bit, so that it is outside `set`: the lowest such bit, and a high one.
-pub fn strays(set: &Immediate, value: i64) -> impl Iterator<Item = i64> + use<> {
-    let stray = |bit: u32| value.checked_add(1 << bit).filter(|stray| !(set.min..=set.max).contains(stray));
-    (0..40).find_map(stray).into_iter().chain(stray(40))
+/// `value` with one more bit, so that it is no longer `admitted`: the lowest and the highest such bit. A machine
+/// computes modulo its word, so bits beyond that are left alone.
+pub fn strays(value: i64, word_bits: u32, admitted: impl Fn(i64) -> bool) -> Vec<i64> {
+    let mut strays = (0..word_bits - 1).filter_map(|bit| value.checked_add(1 << bit)).filter(|&stray| !admitted(stray));
+    [strays.next(), strays.next_back()].into_iter().flatten().collect()
 }
 
 /// The bit patterns that machines' immediates tend to take: small numbers, and runs of ones at every place.
@@ -56,9 +59,9 @@ impl Sampler<'_> {
             OperandKind::Label(reach) => self.distances(form, reach),
             OperandKind::List(view) => {
                 let members: Vec<_> = self.usable(*view, u64::MAX).iter().map(|number| 1 << number).collect();
-                let all = members.iter().sum();
-                let (first, last) = (members.first().unwrap_or(&0), members.last().unwrap_or(&0));
-                vec![members.iter().skip(1).take(3).sum(), all, *first, *last, first | last]
+                let run = |first: usize, length: usize| members.iter().skip(first).take(length).sum();
+                let from_end = |length: usize| run(members.len().saturating_sub(length), length);
+                vec![run(1, 3), run(0, 1), run(0, LONG_LIST), from_end(1), from_end(2), from_end(LONG_LIST)]
             }
             _ => vec![],
         }

@@ -108,11 +108,14 @@ impl Sampler<'_> {
     pub(super) fn shared(&self, form: &Form, plain: &Sample, first: usize, second: usize) -> Option<Sample> {
         let [a, b] = [first, second].map(|position| &form.operands[position]);
         let shape = |view: usize| self.spec.registers.views[view].shape;
-        let may_share = matches!(
-            (a.direction, b.direction),
-            (Direction::In, Direction::In | Direction::Out | Direction::InOut)
-                | (Direction::Out | Direction::InOut, Direction::In)
-        );
+        let may_share = match (a.direction, b.direction) {
+            (Direction::In, Direction::In | Direction::Out) | (Direction::Out, Direction::In) => true,
+            // This happens when a rule gives one value for both.
+            (Direction::In, Direction::InOut) | (Direction::InOut, Direction::In) => {
+                self.selected.contains(&*form.name)
+            }
+            _ => false,
+        };
         if !may_share || shape(a.place()?.registers?.0) != shape(b.place()?.registers?.0) {
             return None;
         }
