@@ -78,6 +78,9 @@ impl Context {
         self.finish(session, Pass::Legalize)?;
 
         self.analyzer.run(&self.function, &mut self.cfg)?;
+        if optimizes {
+            self.analyzer.improve(&mut self.function, &mut self.cfg);
+        }
         self.finish(session, Pass::Analyze)?;
 
         // Selection calls the address-mode optimizer for each access, with the modes of the chosen instruction.

@@ -7,6 +7,11 @@ fn same_size_integer(t) = if t == f32 { i32 } else { i64 }
 ## 2 to the power of `n`, as a float.
 fn two_to(n, t) = if t == f64 { fconst<f64>(1023 + n << 52) } else { fpext<t>(fconst<f32>(127 + n << 23)) }
 
+rule floats fadd(a, fneg(b)) => fsub(a, b)
+rule floats fadd(a, fmul(fneg(b), c)) => fsub(a, fmul(b, c))
+rule f32 fmul(a, fconst(0x4000_0000)) => fadd(a, a)
+rule f64 fmul(a, fconst(0x4000_0000_0000_0000)) => fadd(a, a)
+
 table roundings(name)
   floor  "floor"
   ceil   "ceil"

@@ -106,6 +106,8 @@ rule<t: narrow> t shl(a, n: int) if n > 0 => trunc(shl(any32(a), n + 0))
 rule<t: narrow> t lshr(a, n: int) if n > 0 => trunc(lshr(zero32(a), n + 0))
 rule<t: narrow> t ashr(a, n: int) if n > 0 => trunc(ashr(sign32(a), n + 0))
 
+expand integers udivrem(a, b) => let quotient = udiv(a, b); (quotient, sub(a, mul(quotient, b)))
+expand integers sdivrem(a, b) => let quotient = sdiv(a, b); (quotient, sub(a, mul(quotient, b)))
 expand full urem(a, b) => sub(a, mul(udiv(a, b), b))
 expand full srem(a, b) => sub(a, mul(sdiv(a, b), b))
 expand word umul_high(a, b) => let (low, high) = umul_wide(a, b); high

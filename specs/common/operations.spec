@@ -293,8 +293,12 @@ op trap() is effectful
 ## Stops in the debugger.
 op debug_trap() is effectful
 
-# The selector makes these for the parts of calls and frames that differ between targets.
+# The selector makes these for paired divisions, and for the parts of calls and frames that differ between targets.
 
+## The unsigned quotient and remainder.
+op udivrem(a: T, b: T) -> (T, T) for T: integer
+## The signed quotient and remainder.
+op sdivrem(a: T, b: T) -> (T, T) for T: integer
 ## The call instruction. The core adds the arguments, the results and the clobbers.
 op call_to(callee: word) is effectful
 ## The jump of a tail call. The core puts the epilogue before it.

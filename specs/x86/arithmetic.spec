@@ -175,3 +175,5 @@ rule<t: full> t udiv(a, b) => DIVIDE<div, t>(a, 0, b).quotient
 rule<t: full> t urem(a, b) => DIVIDE<div, t>(a, 0, b).remainder
 rule<t: full> t sdiv(a, b) => DIVIDE<idiv, t>(a, SIGN<t>(a), b).quotient
 rule<t: full> t srem(a, b) => DIVIDE<idiv, t>(a, SIGN<t>(a), b).remainder
+rule<t: full> t udivrem(a, b) => DIVIDE<div, t>(a, 0, b)
+rule<t: full> t sdivrem(a, b) => DIVIDE<idiv, t>(a, SIGN<t>(a), b)

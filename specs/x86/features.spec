@@ -1,6 +1,9 @@
-# CPU features, each with those that it implies. SSE2 is the floor.
+# CPU features, each with those that it implies. SSE2 is the floor: only an explicit `-sse2` takes it away, and
+# with it `float` and `double`.
 
-feature sse3
+feature sse
+feature sse2 = sse
+feature sse3 = sse2
 feature ssse3 = sse3
 feature sse41 "sse4.1" = ssse3
 feature sse42 "sse4.2" = sse41
@@ -10,7 +13,7 @@ feature bmi
 feature bmi2
 feature cx16
 
-cpu "x86-64" "k8" "pentium4" "pentium-m" = true
+cpu "generic" "x86-64" "k8" "pentium4" "pentium-m" "i686" "i586" "i486" "i386" = sse2
 cpu "nocona" = sse3 && cx16
 cpu "core2" "atom" "bonnell" = ssse3 && cx16
 cpu "penryn" = sse41 && cx16

@@ -22,12 +22,14 @@ bank xmm if word == i64
   view f32 f64 v2i64: xmm0..xmm15
   dwarf 17..32
   allocate xmm0..xmm15
+  reserve xmm0..xmm15 if !sse2
 
 bank xmm if word == i32
   prefix "%"
   view f32 f64 v2i64: xmm0..xmm7
   dwarf 21..28
   allocate xmm0..xmm7
+  reserve xmm0..xmm7 if !sse2
 
 # No register is allocated here, so a `long double` lives in its stack slot, and passes through the top of the stack.
 bank x87

@@ -126,14 +126,15 @@ rule f64 join_float(low, high) if word == i32 => INTERLEAVE(TO_VECTOR<i32>(low),
 rule split_float(a: f64) if word == i32 => (FROM_VECTOR<i32>(a), FROM_VECTOR<i32>(SHUFFLE(a, 0x55)))
 
 table vector_logic(opcode)
-  andps 0x54
-  orps  0x56
-  xorps 0x57
+  andps  0x54
+  andnps 0x55
+  orps   0x56
+  xorps  0x57
 
 inst LOGIC<op: vector_logic>(inout dst: xmm<v2i64>, src: xmm<v2i64> | mem<v2i64>)
   asm    "{op} {src}, {dst}"
   bytes  escaped(i32, op.opcode, dst, src)
-  commutes
+  commutes if op.opcode != 0x55
 
 fn sign_mask(t) = wide_const<v2i64>(1 << t.bits - 1)
 fn magnitude_mask(t) = wide_const<v2i64>(ones(t.bits - 1))
@@ -147,13 +148,32 @@ inst UCOMI<t: short_floats>(a: xmm<t>, b: xmm<t> | mem<t>)
   bytes  if t == f64 { 66 } escaped(i32, 0x2E, a, b)
   writes flags
 
+# Each test, with the predicate that it answers, and the one that it answers with its operands exchanged.
+table float_tests(mnemonic, code, forward, backward)
+  equal     "eq"    0 oeq oeq
+  less      "lt"    1 olt ogt
+  at_most   "le"    2 ole oge
+  unordered "unord" 3 uno uno
+  unequal   "neq"   4 une une
+
+inst MASK<test: float_tests, t: short_floats>(inout dst: xmm<t>, src: xmm<t> | mem<t>)
+  asm    "cmp{test.mnemonic}{scalar(t)} {src}, {dst}"
+  bytes  scalar_op(t, i32, 0xC2, dst, src) [test.code:8]
+
+fn blend(mask, a, b) = LOGIC<orps>(LOGIC<andps>(a, mask), LOGIC<andnps>(mask, b))
+
+rule<test: float_tests, t: short_floats> t select(fcmp(p, x: t, y), a, b) if p == test.forward =>
+  blend(MASK<test, t>(x, y), a, b)
+rule<test: float_tests, t: short_floats> t select(fcmp(p, x: t, y), a, b) if p == test.backward && test.code in 1..2 =>
+  blend(MASK<test, t>(y, x), a, b)
+
 ## An unordered result looks like less, so these predicates are tested with the operands exchanged.
 fn is_reversed(p) = p == olt || p == ole || p == fugt || p == fuge
 ## The code for a float predicate, from `ogt` up to `fule`.
 fn float_code(p) = 0x62624AB5373700 >> 4 * p & 15
 
 rule<t: short_floats> cond fcmp(p, a: t, b) if p == oeq || p == une =>
-  UCOMI<t>(a, b); TEST<i8>(SET(cc.e), SET(cc.np)); cc.e ^ p[0]
+  TEST_IMM<i8>(FROM_VECTOR<i32>(MASK<equal, t>(a, b)), 1); cc.e ^ p[0]
 rule<t: short_floats> cond fcmp(p, a: t, b) if is_reversed(p) => UCOMI<t>(b, a); float_code(p)
 rule<t: short_floats> cond fcmp(p, a: t, b) => UCOMI<t>(a, b); float_code(p)
 

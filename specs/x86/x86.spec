@@ -5,6 +5,7 @@ target x86_64
   word                 i64
   architectures        "x86_64" "amd64" "x86_64h"
   data_layout          "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+  default_cpu          "generic"
   stack_pointer        rsp
   frame_pointer        rbp
   base_pointer         r13
@@ -24,6 +25,7 @@ target x86_32
   word                 i32
   architectures        "i686" "i586" "i486" "i386"
   data_layout          "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128"
+  default_cpu          "generic"
   stack_pointer        esp
   frame_pointer        ebp
   base_pointer         esi

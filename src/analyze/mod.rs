@@ -5,6 +5,8 @@
 
 mod dominators;
 mod frequency;
+mod hoist;
+mod lifetimes;
 mod order;
 mod usage;
 
@@ -75,6 +77,9 @@ pub struct Cfg {
     pub is_reducible: bool,
     /// Whether some instruction sets the stack pointer.
     pub moves_stack: bool,
+    /// The instructions that are to be lowered at the end of another node than their own, in order.
+    pub hoisted: Vec<(Node, Value)>,
+    lifetime_markers: Vec<Value>,
     pub phis: Vec<Value>,
     pub arguments: Vec<Value>,
     pub usage: IdVec<Value, Usage>,
@@ -87,6 +92,7 @@ pub struct Analyzer {
     order: order::Order,
     dominators: Dominators,
     frequencies: frequency::Frequencies,
+    lifetimes: lifetimes::Lifetimes,
     /// For each node the edge last made to it, and later for each block name its row of phi inputs.
     marks: Vec<u32>,
     open_loops: Vec<LoopId>,
@@ -143,6 +149,7 @@ impl Cfg {
 
 impl Analyzer {
     pub fn run(&mut self, function: &Function, cfg: &mut Cfg) -> Result<()> {
+        cfg.hoisted.clear();
         self.frequencies.estimate_odds(function);
         self.order.run(function, &self.frequencies);
         self.connect(function, cfg);
@@ -153,6 +160,12 @@ impl Analyzer {
         cfg.is_reducible = self.dominators.run(cfg);
         self.frequencies.propagate(cfg);
         usage::count(function, cfg, &self.dominators, &mut self.marks)
+    }
+
+    /// The improvements that the analysis makes possible. They keep `cfg` true.
+    pub fn improve(&mut self, function: &mut Function, cfg: &mut Cfg) {
+        hoist::hoist_invariants(function, cfg);
+        self.lifetimes.share_slots(function, cfg);
     }
 
     /// Makes the nodes and edges. An edge's frequency is its probability for now.

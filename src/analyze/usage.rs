@@ -26,6 +26,7 @@ pub fn count(function: &Function, cfg: &mut Cfg, dominators: &Dominators, rows: 
     cfg.usage.reset(function.insts.len(), Usage::UNUSED);
     cfg.phis.clear();
     cfg.moves_stack = false;
+    cfg.lifetime_markers.clear();
     for node in cfg.nodes.ids() {
         let (insts, first_phi) = (function.blocks[cfg.nodes[node].block].insts, cfg.phis.len());
         for value in (insts.start..insts.end).map(Value) {
@@ -37,6 +38,9 @@ pub fn count(function: &Function, cfg: &mut Cfg, dominators: &Dominators, rows: 
                 cfg.phis.push(value);
             } else {
                 cfg.moves_stack |= matches!(op, Op::DynamicAlloca | Op::StackRestore);
+                if matches!(op, Op::LifetimeStart | Op::LifetimeEnd) {
+                    cfg.lifetime_markers.push(value);
+                }
                 let forms_address = matches!(op, Op::Load | Op::Store | Op::Add);
                 for (position, &operand) in function.operands(value).iter().enumerate() {
                     let usage = note_use(function, cfg, dominators, operand, node)?;

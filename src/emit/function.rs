@@ -132,7 +132,7 @@ impl Writer<'_> {
         let (order, hot) = (&self.layout.order, self.layout.hot);
         for (index, &node) in order.iter().enumerate() {
             let ends_part = index + 1 == hot || index + 1 == order.len();
-            self.block(node, order.get(index + 1).copied().filter(|_| !ends_part));
+            self.block(node, order.get(index + 1).copied().filter(|&next| !ends_part && self.lead_in(next).is_none()));
             if ends_part {
                 self.flush_detours();
             }
@@ -145,8 +145,13 @@ impl Writer<'_> {
         let (cfg, block) = (self.cfg, &self.mir.blocks[node]);
         let is_hot_loop = cfg.loop_of(node).is_some_and(|inner| inner.header == node && inner.is_innermost)
             && cfg.nodes[node].frequency >= ALIGNED_LOOP_FREQUENCY;
+        let lead_in = self.lead_in(node);
         if is_hot_loop && self.optimizes_speed && self.machine.loop_align > 1 && !cfg.nodes[node].is_cold {
             self.emitter.align(self.machine.loop_align);
+        }
+        if let Some(edge) = lead_in {
+            self.emitter.bind(cfg.edge_label(edge).into());
+            self.insts(self.mir.edges[edge].insts);
         }
         if node != Node(0) {
             self.emitter.bind(node.0.into());
@@ -177,6 +182,20 @@ impl Writer<'_> {
         if block.exit != Exit::Jump {
             self.emitter.write_pool();
         }
+    }
+
+    /// The edge whose code goes right before a node: the conditional branch that closes its loop. The loop is then
+    /// entered by a jump, and runs without one.
+    fn lead_in(&self, node: Node) -> Option<EdgeId> {
+        let cfg = self.cfg;
+        let edge = *cfg.predecessors(node).last().filter(|_| self.optimizes_speed && cfg.is_header(node))?;
+        let is_hot = cfg.edges[edge].frequency > 0.5 * cfg.nodes[node].frequency;
+        (is_hot && self.has_code(edge) && self.mir.blocks[cfg.edges[edge].from].exit == Exit::Branch).then_some(edge)
+    }
+
+    /// Whether an edge's code, if a branch takes it, lies away from both its blocks.
+    fn is_detour(&self, edge: EdgeId) -> bool {
+        self.has_code(edge) && self.lead_in(self.cfg.edges[edge].to) != Some(edge)
     }
 
     fn has_code(&self, edge: EdgeId) -> bool {
@@ -219,7 +238,8 @@ impl Writer<'_> {
             return;
         }
         let is_dispatch = block.exit == Exit::Indirect && block.insts.len() <= MAX_COPIED_DISPATCH;
-        if is_dispatch && self.optimizes_speed && !self.cfg.nodes[self.cfg.edges[edge].from].is_cold {
+        let is_return = block.exit == Exit::Nowhere && block.insts.len() == 1 && self.frame.is_empty();
+        if (is_dispatch || is_return) && self.optimizes_speed && !self.cfg.nodes[self.cfg.edges[edge].from].is_cold {
             self.insts(block.insts);
         } else {
             self.emitter.inst(self.machine.hooks.jump, &[target.0.into()]);
@@ -235,7 +255,7 @@ impl Writer<'_> {
         let cost = |taken: EdgeId, fallen: EdgeId| {
             let frequency = |edge: EdgeId| self.cfg.edges[edge].frequency;
             let jumps_after = Some(self.target(fallen)) != next;
-            frequency(taken) * if self.has_code(taken) { 2.1 } else { 1.0 }
+            frequency(taken) * if self.is_detour(taken) { 2.1 } else { 1.0 }
                 + if jumps_after { 1.1 * frequency(fallen) + 0.1 * frequency(taken) } else { 0.0 }
         };
         let inverts = self.machine.form(inst.form).inverts.filter(|_| cost(second, first) < cost(first, second));
@@ -251,7 +271,7 @@ impl Writer<'_> {
             fields[label] = self.entry_of(taken).into();
         }
         self.emitter.emit(inst.form, &fields);
-        self.detours.extend(self.has_code(taken).then_some(taken));
+        self.detours.extend(self.is_detour(taken).then_some(taken));
         self.follow(fallen, next);
     }
 

@@ -309,6 +309,12 @@ impl Function {
         self.op(value).is(Traits::CONSTANT)
     }
 
+    /// Whether two values are one, or equal constants.
+    #[inline]
+    pub fn is_same(&self, a: Value, b: Value) -> bool {
+        a == b || self.insts[a] == self.insts[b] && self.is_constant(a)
+    }
+
     /// The instructions of a block, without the constants among them.
     pub fn block_insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> {
         let span = self.blocks[block].insts;

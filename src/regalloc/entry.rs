@@ -19,6 +19,8 @@ pub(super) struct Candidate {
     value: VReg,
     /// How often the loop uses it.
     weight: f32,
+    /// At the end of the hottest predecessor it, or a phi's input, is in its slot alone.
+    is_spilled: bool,
     /// Where it, or a phi's input, is at the end of the hottest predecessor.
     from: Reg,
     is_dirty: bool,
@@ -54,7 +56,8 @@ impl Allocator<'_> {
                 input.role == Role::Argument && !from.is_some() && !self.work.liveness.lives[input.vreg()].is_constant;
             let candidate = Candidate {
                 value: self.mir.operands[phi].vreg(),
-                weight: f32::from(!is_spilled),
+                weight: 0.0,
+                is_spilled,
                 from,
                 is_dirty: true,
                 phi: Some(phi as Position),
@@ -119,7 +122,7 @@ impl Allocator<'_> {
         };
         self.work
             .candidates
-            .retain(|phi| lives[phi.value].next_use < end || phi.weight > 0.0 && !flows_to_memory(phi.value));
+            .retain(|phi| lives[phi.value].next_use < end || !phi.is_spilled && !flows_to_memory(phi.value));
     }
 
     /// Gives the registers that the loop's own values leave over to the values that it uses most.
@@ -129,7 +132,14 @@ impl Allocator<'_> {
         let mut candidates = std::mem::take(&mut self.work.candidates);
         let outsider = |allocator: &Self, value: VReg| {
             let from = allocator.life(value).reg;
-            Candidate { value, weight: 0.0, from, is_dirty: allocator.dirty & from.bit() != 0, phi: None }
+            Candidate {
+                value,
+                weight: 0.0,
+                is_spilled: !from.is_some(),
+                from,
+                is_dirty: allocator.dirty & from.bit() != 0,
+                phi: None,
+            }
         };
         candidates
             .extend(self.work.liveness.live_in_columns(node).map(|column| outsider(self, self.work.owners[column])));
@@ -171,7 +181,7 @@ impl Allocator<'_> {
                     < self.available(candidate.value, class, !self.mir.frame.preserved).count_ones();
                 given_preserved[bank] += u32::from(has_room);
             }
-            let is_wanted = has_room && !life.is_homed() && (is_used || candidate.from.is_some());
+            let is_wanted = has_room && !life.is_homed() && (is_used || !candidate.is_spilled);
             given[bank] += u32::from(is_wanted);
             if life.is_constant && !is_wanted {
                 self.life_mut(candidate.value).last = node;

@@ -26,11 +26,19 @@ pub(super) struct Claims {
 impl Allocator<'_> {
     #[inline]
     pub(super) fn allocate_inst(&mut self, inst: MachineInst) {
-        let (form, operands) = (self.machine.form(inst.form), inst.operands());
         (self.position, self.origin, self.flags_live) = (inst.first, inst.origin, inst.flags_live);
-        if form.is(FormTraits::COMMUTES) && self.optimizes {
-            self.commute(operands.clone());
+        let may_commute = self.optimizes && self.machine.form(inst.form).is(FormTraits::COMMUTES);
+        let exchanged = if may_commute { self.commute(inst.operands()) } else { None };
+        self.place_operands(inst);
+        // Each value's chain of uses still runs through the positions that it had at first.
+        if let Some((first, second)) = exchanged {
+            self.work.liveness.links.swap(first, second);
         }
+    }
+
+    #[inline]
+    fn place_operands(&mut self, inst: MachineInst) {
+        let (form, operands) = (self.machine.form(inst.form), inst.operands());
         let is_constrained = form.is(FormTraits::CONSTRAINED.with(FormTraits::CALLS).with(FormTraits::RETURNS));
         let mut claims = if is_constrained { self.meet_constraints(inst) } else { Claims::default() };
         let (mut is_missing, mut has_special_results, mut has_results) = (false, false, false);
@@ -88,9 +96,10 @@ impl Allocator<'_> {
     }
 
     /// Exchanges the inputs if that saves a copy of the tied one, or lets a spilled one be read from memory.
-    fn commute(&mut self, operands: Range<usize>) {
+    /// Gives their positions if it does.
+    fn commute(&mut self, operands: Range<usize>) -> Option<(usize, usize)> {
         let mut inputs = operands.clone().filter(|&position| self.mir.operands[position].role <= Role::TiedUse);
-        let (Some(first), Some(second)) = (inputs.next(), inputs.next()) else { return };
+        let (first, second) = (inputs.next()?, inputs.next()?);
         let (a, b) = (self.mir.operands[first], self.mir.operands[second]);
         let (in_a, in_b) = (self.life(a.vreg()).reg, self.life(b.vreg()).reg);
         let is_free = |operand: Operand, position, reg: Reg| reg.is_some() && self.ends_at(operand.vreg(), position);
@@ -113,6 +122,7 @@ impl Allocator<'_> {
             self.work.liveness.links.swap(first, second);
             self.work.exchanged.push((first, second));
         }
+        is_better.then_some((first, second))
     }
 
     /// Brings each input that is not yet where it must be.

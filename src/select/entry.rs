@@ -115,7 +115,7 @@ impl Selector<'_> {
         operands.extend(in_words.iter().flat_map(|(_, words)| words).copied());
         if self.own.save_area != Value::NONE {
             for (register, ty, offset) in self.save_area_layout() {
-                if register.bit() & self.own.params.used == 0 {
+                if register.bit() & self.own.params.used == 0 && !self.machine.forbids(ty, self.features) {
                     let value = self.temporary(ty);
                     operands.push(fixed(Role::Def, value, register));
                     saved.push((value, self.own.save_area, offset));
@@ -284,12 +284,7 @@ impl Selector<'_> {
             FramePointer::All => true,
         };
         frame.has_frame_pointer |= is_asked_for || frame.is_dynamic || frame.realign_log2.is_some();
-        let reserved = machine
-            .reserved
-            .iter()
-            .filter(|(_, test)| self.features.pass(*test))
-            .fold(0, |all, (units, _)| all | units);
-        frame.allocatable = machine.allocatable & !reserved;
+        frame.allocatable = machine.usable_units(self.features);
         if frame.has_frame_pointer {
             frame.allocatable &= !machine.frame_pointer.bit();
         }

@@ -52,8 +52,8 @@ impl Selector<'_> {
         if value >= self.first_made {
             return selected.progress == Progress::Unneeded && (selected.has_one_use || is_comparison(op));
         }
-        let start = if op.is(Traits::READING) { self.barrier } else { self.block.start };
-        let is_near = (start..self.block.end).contains(&value.0) && !op.is(Traits::EFFECTFUL);
+        let is_in_order = !op.is(Traits::EFFECTFUL) && (!op.is(Traits::READING) || value.0 >= self.barrier);
+        let is_near = is_in_order && self.cfg.usage[value].node == self.node;
         op == Op::Icmp || is_near && (selected.has_one_use || is_comparison(op))
     }
 
@@ -66,10 +66,9 @@ impl Selector<'_> {
         std::array::from_fn(|index| self.function.operands(value)[index])
     }
 
-    /// Whether two values are one, or equal constants.
     #[inline]
     pub fn same(&self, a: Value, b: Value) -> bool {
-        a == b || self.inst(a) == self.inst(b) && self.function.is_constant(a)
+        self.function.is_same(a, b)
     }
 
     #[inline]

@@ -10,6 +10,7 @@ mod assembly;
 mod call;
 mod constant;
 mod control;
+mod division;
 mod entry;
 mod fuse;
 mod linear;
@@ -116,6 +117,8 @@ pub struct Selector<'a> {
     barrier: u32,
     /// The index in `insts` of the last that wrote the flags.
     flags_writer: usize,
+    /// A division, and the later one of the same operands that waits to be lowered with it.
+    division_pair: Option<(Value, Value)>,
     depth: u32,
     fault: Option<Error>,
 }
@@ -165,6 +168,7 @@ impl Workspace {
             root: Value(0),
             barrier: 0,
             flags_writer: 0,
+            division_pair: None,
             depth: 0,
             fault: None,
         };
@@ -173,6 +177,7 @@ impl Workspace {
         if selector.fault.is_none() {
             selector.linearize();
             selector.describe_frame();
+            selector.refuse_forbidden_registers();
         }
         *self = selector.work;
         selector.fault.map_or(Ok(()), Err)
@@ -190,6 +195,13 @@ impl Selector<'_> {
         self.fault.get_or_insert(fault);
     }
 
+    fn refuse_forbidden_registers(&mut self) {
+        let is_forbidden = |ty| self.machine.forbids(ty, self.features);
+        if is_forbidden(Type::F64) && self.mir.registers.iter().any(|register| is_forbidden(register.ty)) {
+            self.refuse(Error::unsupported("floating point in a function whose features forbid its registers"));
+        }
+    }
+
     fn select_block(&mut self, node: Node) {
         (self.node, self.block) = (node, self.function.blocks[self.cfg.nodes[node].block].insts);
         let (start, terminator) = (self.work.insts.len(), Value(self.block.end - 1));
@@ -199,12 +211,19 @@ impl Selector<'_> {
             Some(call) => selector.lower_call(call, true),
             None => selector.lower_terminator(terminator),
         });
+        self.lower_hoisted();
         let mut has_needed_result = false;
         for value in (self.block.start..tail_call.unwrap_or(terminator).0).rev().map(Value) {
             let op = self.function.op(value);
             has_needed_result |= self.work.values[value].progress == Progress::Needed;
-            if op != Op::Result && (std::mem::take(&mut has_needed_result) || op.is(Traits::EFFECTFUL)) {
-                self.group(value, |selector| selector.lower(value));
+            if op != Op::Result
+                && (std::mem::take(&mut has_needed_result) || op.is(Traits::EFFECTFUL))
+                && self.cfg.usage[value].node == node
+            {
+                self.group(value, |selector| match op {
+                    Op::Udiv | Op::Sdiv | Op::Urem | Op::Srem => selector.lower_division(value),
+                    _ => selector.lower(value),
+                });
             }
         }
         if node == Node(0) {
@@ -216,6 +235,17 @@ impl Selector<'_> {
         self.work.blocks[node] = Span::new(start, self.work.insts.len());
     }
 
+    /// Lowers what has been taken out of the loop that follows. It folds no load.
+    fn lower_hoisted(&mut self) {
+        let (node, hoisted) = (self.node, &self.cfg.hoisted);
+        let end = hoisted.partition_point(|entry| entry.0 <= node);
+        for &(_, value) in hoisted[..end].iter().rev().take_while(|entry| entry.0 == node) {
+            if self.work.values[value].progress == Progress::Needed {
+                self.group_behind(value, u32::MAX, |selector| selector.lower(value));
+            }
+        }
+    }
+
     /// Lowers one root. Its instructions are made in order, then turned round to match the rest.
     #[inline]
     fn group(&mut self, root: Value, lower: impl FnOnce(&mut Self)) {
@@ -224,7 +254,12 @@ impl Selector<'_> {
             self.barrier =
                 (self.block.start..root.0).rev().find(is_effect).map_or(self.block.start, |effect| effect + 1);
         }
-        let (start, barrier) = (self.work.insts.len(), self.barrier);
+        self.group_behind(root, self.barrier, lower);
+    }
+
+    #[inline]
+    fn group_behind(&mut self, root: Value, barrier: u32, lower: impl FnOnce(&mut Self)) {
+        let (start, barrier) = (self.work.insts.len(), std::mem::replace(&mut self.barrier, barrier));
         self.root = root;
         lower(self);
         self.barrier = barrier;

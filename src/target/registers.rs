@@ -1,7 +1,7 @@
 //! Register files. A target has at most 64 units, numbered in the order of allocation. A register is a set of
 //! units and goes by its first, so any set of registers of one shape is a `u64`.
 
-use super::{FormId, Machine};
+use super::{Features, FormId, Machine};
 use crate::ir::Type;
 
 /// A register, by its first unit.
@@ -144,6 +144,20 @@ impl Machine {
     /// Whether some register holds the type.
     pub fn holds(&self, ty: Type) -> bool {
         self.type_info(ty).class != ClassId::NONE
+    }
+
+    /// The units that a function with these features may use.
+    pub fn usable_units(&self, features: Features) -> u64 {
+        self.reserved
+            .iter()
+            .filter(|(_, test)| features.pass(*test))
+            .fold(self.allocatable, |usable, (units, _)| usable & !units)
+    }
+
+    /// Whether the features take away all registers for the type.
+    pub fn forbids(&self, ty: Type, features: Features) -> bool {
+        let class = self.class(self.type_info(ty).class);
+        class & self.allocatable != 0 && class & self.usable_units(features) == 0
     }
 
     /// The widest type that the same registers hold.

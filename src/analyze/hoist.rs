@@ -1,0 +1,110 @@
+//! Takes invariant address arithmetic out of innermost loops.
+//!
+//! The input is optimised, so all that is left to hoist is what its address computations became, such as the start
+//! of a matrix's row. No instruction moves: its [`Usage::node`](super::Usage) becomes the node before the loop, and
+//! selection lowers it at the end of that.
+
+use super::{Cfg, Loop, Node};
+use crate::ir::{Function, Inst, Op, Value};
+
+/// How many results one loop may gain, since each wants a register throughout.
+const MAX_PER_LOOP: usize = 6;
+/// How many operations deep an invariant expression may be.
+const MAX_DEPTH: u32 = 4;
+/// An address can usually shift its index this far by itself.
+const FREE_SHIFT: i64 = 3;
+
+struct Hoister<'a> {
+    function: &'a mut Function,
+    cfg: &'a mut Cfg,
+    inner: Loop,
+    before: Node,
+    /// Where this loop's entries start in [`Cfg::hoisted`].
+    first: usize,
+}
+
+pub fn hoist_invariants(function: &mut Function, cfg: &mut Cfg) {
+    if !cfg.is_reducible {
+        return;
+    }
+    for id in cfg.loops.ids() {
+        let inner = cfg.loops[id];
+        let sources = cfg.predecessors(inner.header).iter().map(|&edge| cfg.edges[edge].from);
+        let mut entries = sources.take_while(|&from| from < inner.header);
+        if let (true, Some(before), None) = (inner.is_innermost, entries.next(), entries.next()) {
+            Hoister { first: cfg.hoisted.len(), function, cfg, inner, before }.run();
+        }
+    }
+    cfg.hoisted.sort_by_key(|&(node, _)| node);
+}
+
+impl Hoister<'_> {
+    fn run(&mut self) {
+        let mut budget = MAX_PER_LOOP;
+        for node in (self.inner.header.0..=self.inner.last.0).map(Node) {
+            let data = self.cfg.nodes[node];
+            if data.is_cold || data.frequency < 1.5 * self.cfg.nodes[self.before].frequency {
+                continue;
+            }
+            // Backward, so that a whole expression is met before its parts.
+            let insts = self.function.blocks[data.block].insts;
+            for value in (insts.start..insts.end).rev().map(Value) {
+                if self.is_costly(value) && self.is_inside(value) && self.is_invariant(value, MAX_DEPTH) {
+                    budget -= usize::from(self.hoist(value) == value);
+                    if budget == 0 {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether the value takes an instruction of its own, and is not just part of an address.
+    fn is_costly(&self, value: Value) -> bool {
+        let Inst { op, args: [_, b, _], .. } = self.function.insts[value];
+        match op {
+            Op::Add => self.function.op(b) != Op::Const,
+            Op::Shl => self.function.as_const(b).is_some_and(|amount| amount > FREE_SHIFT),
+            _ => op == Op::Mul,
+        }
+    }
+
+    fn is_inside(&self, value: Value) -> bool {
+        (self.inner.header..=self.inner.last).contains(&self.cfg.usage[value].node)
+    }
+
+    fn is_invariant(&self, value: Value, depth: u32) -> bool {
+        !self.is_inside(value)
+            || depth > 0
+                && matches!(self.function.op(value), Op::Add | Op::Shl | Op::Mul | Op::Sext | Op::Zext)
+                && self.function.operands(value).iter().all(|&operand| self.is_invariant(operand, depth - 1))
+    }
+
+    /// Gives the value, or an equal one that was hoisted before, of which it then becomes a copy.
+    fn hoist(&mut self, value: Value) -> Value {
+        let mut inst = self.function.insts[value];
+        if !self.is_inside(value) {
+            return if inst.op == Op::Copy { inst.args[0] } else { value };
+        }
+        let count = inst.op.info().operands.len();
+        for operand in &mut inst.args[..count] {
+            *operand = self.hoist(*operand);
+        }
+        let is_equal = |other: &Inst| {
+            (other.op, other.ty) == (inst.op, inst.ty)
+                && (0..count).all(|n| self.function.is_same(other.args[n], inst.args[n]))
+        };
+        let equal = self.cfg.hoisted[self.first..]
+            .iter()
+            .map(|entry| entry.1)
+            .find(|&other| is_equal(&self.function.insts[other]));
+        if let Some(equal) = equal {
+            (inst.op, inst.args[0]) = (Op::Copy, equal);
+            self.cfg.usage[equal].count = u8::MAX;
+        }
+        self.function.insts[value] = inst;
+        self.cfg.usage[value].node = self.before;
+        self.cfg.hoisted.push((self.before, value));
+        equal.unwrap_or(value)
+    }
+}
