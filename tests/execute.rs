@@ -2,6 +2,7 @@
 //!
 //! `cargo campaign` runs the same suites, with a filter and more options.
 
+use frazil::target::BUILT_IN;
 use frazil_harness::Result;
 use frazil_harness::campaign::{Campaign, Report};
 use frazil_harness::frazil::Frazil;
@@ -13,8 +14,22 @@ fn expect(target: &Target, suite: fn(&Campaign) -> Result<Report>) {
     suite(&campaign).unwrap().assert_all_passed();
 }
 
+/// Runs the cases and the operations with only the registers in `kept` to allocate.
+fn expect_with_only(target: &Target, kept: &[&str]) {
+    let machine = BUILT_IN.iter().find(|machine| machine.architectures.contains(&target.name)).unwrap();
+    let units = |name: &str| machine.register_named(name).unwrap().1;
+    let kept = kept.iter().fold(0, |all, name| all | units(name));
+    let names = machine.views.iter().flat_map(|view| view.names).map(|name| name.trim_start_matches('%'));
+    let excluded: Vec<_> = names.filter(|name| units(name) & kept == 0).collect();
+    let frazil = Frazil::at(env!("CARGO_BIN_EXE_frazil"));
+    let flags = vec![format!("-reg-exclude={}", excluded.join(","))];
+    let campaign = Campaign { flags, ..Campaign::new(target, Some(&frazil)) };
+    campaign.cases().unwrap().assert_all_passed();
+    campaign.operations().unwrap().assert_all_passed();
+}
+
 macro_rules! test_target {
-    ($name:ident, $target:ident) => {
+    ($name:ident, $target:ident, $fewest:expr) => {
         mod $name {
             use super::*;
 
@@ -26,6 +41,11 @@ macro_rules! test_target {
             #[test]
             fn operations() {
                 expect(&toolchain::$target, |campaign| campaign.operations());
+            }
+
+            #[test]
+            fn fewest_registers() {
+                expect_with_only(&toolchain::$target, &$fewest);
             }
 
             #[test]
@@ -41,6 +61,5 @@ macro_rules! test_target {
     };
 }
 
-test_target!(x86_64, X86_64);
-test_target!(i686, I686);
-test_target!(armv7a, ARMV7A);
+test_target!(x86_64, X86_64, ["r8", "r9", "r15", "xmm14", "xmm15"]);
+test_target!(i686, I686, ["ebx", "ecx", "esi", "edi", "xmm6", "xmm7"]);

@@ -109,12 +109,7 @@ impl Allocator<'_> {
                     self.write_back(reg);
                     self.release(reg);
                 }
-                free => {
-                    let to = self.prefer(value, free, 0);
-                    self.emit_move(value, to, value, reg);
-                    let was_dirty = self.release(reg);
-                    self.assign(value, to, was_dirty);
-                }
+                free => self.relocate(reg, self.prefer(value, free, 0)),
             }
         }
     }

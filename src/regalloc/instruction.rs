@@ -137,6 +137,9 @@ impl Allocator<'_> {
                 continue;
             }
             let (value, allowed) = (operand.vreg(), self.machine.class(operand.class));
+            if allowed & !(claims.locked | claims.reserved) & self.mir.frame.allocatable == 0 {
+                self.make_way(operands.clone(), value, allowed, claims);
+            }
             let held = self.life(value).reg;
             if operand.role == Role::UseEither && !held.is_some() && self.reads_from_slot(operand, position, claims) {
                 self.mir.operands[position].role = Role::UseMemory;
@@ -164,6 +167,36 @@ impl Allocator<'_> {
             self.mir.operands[position].reg = reg;
             claims.locked |= self.units(value, reg);
         }
+    }
+
+    /// Other inputs have every register of a narrow class that `value` needs. Moves one that can do without.
+    #[cold]
+    fn make_way(&mut self, operands: Range<usize>, value: VReg, allowed: u64, claims: &mut Claims) {
+        if allowed & self.life(value).reg.bit() != 0 {
+            return;
+        }
+        for from in registers_of(allowed & self.occupied & !(claims.reserved | claims.results)) {
+            let (other, blocked) = (self.occupants[from.index()], claims.locked | claims.reserved);
+            let users = self.mir.operands[operands.clone()].iter().filter(|operand| operand.reg == from);
+            let elsewhere = users.fold(self.natural_class(other), |set, user| set & self.machine.class(user.class));
+            if self.available(other, elsewhere & !allowed, blocked) != 0 {
+                let to = self.take(other, elsewhere & !allowed, blocked, 0);
+                self.relocate(from, to);
+                let users = self.mir.operands[operands].iter_mut().filter(|operand| operand.reg == from);
+                users.for_each(|user| user.reg = to);
+                claims.locked = claims.locked & !self.units(other, from) | self.units(other, to);
+                claims.dying ^= if claims.dying & from.bit() != 0 { from.bit() | to.bit() } else { 0 };
+                return;
+            }
+        }
+    }
+
+    /// Moves the value in `from` to a free register.
+    pub(super) fn relocate(&mut self, from: Reg, to: Reg) {
+        let value = self.occupants[from.index()];
+        self.emit_move(value, to, value, from);
+        let was_dirty = self.release(from);
+        self.assign(value, to, was_dirty);
     }
 
     /// Whether a spilled input is better read in place: if it is not wanted again soon, or no register is free.
@@ -196,6 +229,9 @@ impl Allocator<'_> {
             let reg = match (operand.role, operand.class.fixed()) {
                 (Role::TiedDef | Role::EarlyDef, Some(fixed)) => fixed,
                 (Role::EarlyDef, None) => {
+                    if allowed & !claims.locked & self.mir.frame.allocatable == 0 {
+                        self.make_way(operands.clone(), result, allowed, claims);
+                    }
                     self.take(result, allowed, claims.locked | claims.clobbered | claims.results, 0)
                 }
                 (Role::TiedDef, None) => {
@@ -227,9 +263,7 @@ impl Allocator<'_> {
         // If the result belongs in this very register, it is the input that moves.
         if can_stay && self.wishes(result).0 == reg {
             let other = self.take(value, self.natural_class(value), blocked, 0);
-            self.emit_move(value, other, value, reg);
-            let was_dirty = self.release(reg);
-            self.assign(value, other, was_dirty);
+            self.relocate(reg, other);
             claims.locked |= self.units(value, other);
             return reg;
         }
@@ -294,10 +328,7 @@ impl Allocator<'_> {
             if role.is_def() && self.life(value).crosses_call && self.life(value).reg.bit() & !preserved != 0 {
                 let safe = self.available(value, self.natural_class(value), self.busy | !preserved);
                 if safe != 0 {
-                    let to = self.prefer(value, safe, 0);
-                    self.emit_move(value, to, value, reg);
-                    let was_dirty = self.release(reg);
-                    self.assign(value, to, was_dirty);
+                    self.relocate(reg, self.prefer(value, safe, 0));
                 }
             }
         }
