@@ -63,3 +63,4 @@ macro_rules! test_target {
 
 test_target!(x86_64, X86_64, ["r8", "r9", "r15", "xmm14", "xmm15"]);
 test_target!(i686, I686, ["ebx", "ecx", "esi", "edi", "xmm6", "xmm7"]);
+test_target!(armv7a, ARMV7A, ["r4", "r5", "r7", "r8", "r12", "d6", "d7", "d8"]);

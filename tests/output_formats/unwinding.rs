@@ -60,3 +60,22 @@ fn assemblers_make_the_same_exception_index_and_attributes() {
         }
     }
 }
+
+#[test]
+fn markers_tell_code_from_data_as_the_assemblers_do() {
+    for platform in platforms() {
+        let (folder, format) = (tempfile::tempdir().unwrap(), &platform.machine.object);
+        let [own, gnu, mc] = Program::new(platform, FRAMES).three_objects(folder.path()).map(|object| {
+            let listing = output(platform.tools.gnu("objdump").args(["-t", "--special-syms", "-j.text"]).arg(object));
+            let markers =
+                listing.lines().filter_map(|line| Some((&line[..line.find(' ')?], line.rsplit_once(" $")?.1)));
+            let mut markers: Vec<_> = markers.map(|(place, kind)| (place.to_owned(), kind[..1].to_owned())).collect();
+            // Only a change between code and data matters.
+            markers.sort();
+            markers.dedup_by(|later, earlier| later.1 == earlier.1);
+            markers
+        });
+        assert_eq!(own.len() > 2, !format.data_marker.is_empty());
+        assert_eq!([&own, &own], [&gnu, &mc]);
+    }
+}
