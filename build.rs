@@ -1,14 +1,15 @@
-//! Compiles `specs/common` into the IR's `Op` type and the `backend!` macro, checks every spec, and writes the
-//! samples that `tests/encodings` reads.
+//! Compiles `specs/common` into the IR's `Op` type and the `backend!` macro, and checks the specs of the targets that
+//! are built in. A build without a target does not depend on its specs.
 
 use std::path::{Path, PathBuf};
 
-use frazil_spec::{File, Project, Report, generate, samples};
+use frazil_spec::{File, Project, Report, generate};
 
-const TARGETS: [&str; 2] = ["specs/x86", "specs/arm32"];
+const TARGETS: [(&str, bool); 2] =
+    [("specs/x86", cfg!(any(feature = "x86_64", feature = "x86_32"))), ("specs/arm32", cfg!(feature = "arm32"))];
 
 fn main() {
-    println!("cargo::rerun-if-changed=specs");
+    println!("cargo::rerun-if-changed=specs/common");
     if let Err(report) = build() {
         eprintln!("{report}");
         std::process::exit(1);
@@ -21,11 +22,10 @@ fn build() -> Result<(), Report> {
     let common = frazil_spec::read_common(Path::new(""))?;
     write("operations.rs", generate::formatted(generate::operations(&frazil_spec::check_operations(&common)?)));
     write("backend.rs", generate::backend_macro(&common).to_string());
-    for root in TARGETS {
+    for (root, _) in TARGETS.into_iter().filter(|target| target.1) {
+        println!("cargo::rerun-if-changed={root}");
         let project = Project::load(&common, File::read(Path::new(""), root)?);
-        for spec in project.check(&project.targets())? {
-            write(&format!("{}.samples", spec.name), samples::listing(&spec));
-        }
+        project.check(&project.targets())?;
     }
     Ok(())
 }

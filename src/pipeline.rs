@@ -42,6 +42,8 @@ pub struct Context {
     pub times: [Duration; Pass::ALL.len()],
     /// What `print_after` asked for, of the last function compiled.
     pub dump: String,
+    /// Lets a test rearrange the instructions once they have their registers.
+    pub after_allocation: Option<fn(&Machine, &mut MachineFunction)>,
 }
 
 impl Context {
@@ -95,6 +97,9 @@ impl Context {
 
         self.allocator.run(machine, &self.cfg, &mut self.mir, optimizes)?;
         self.finish(session, Pass::Regalloc)?;
+        if let Some(rearrange) = self.after_allocation {
+            rearrange(machine, &mut self.mir);
+        }
 
         let code = self.emitter.run(session, features, &self.function, &self.cfg, &mut self.mir)?;
         self.finish(session, Pass::Emit)?;

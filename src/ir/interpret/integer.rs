@@ -72,7 +72,7 @@ pub(super) fn compute(inst: Inst, ty: Type, operands: &[&BigUint]) -> Result<Lan
         Ctlz => (u64::from(bits) - a.bits()).into(),
         Cttz => a.trailing_zeros().unwrap_or(bits.into()).into(),
         Ctpop => first.count_ones().into(),
-        Bswap => reverse(first, bits, 8).into(),
+        Bswap => reverse(first, bits, bits.min(8)).into(),
         Bitreverse => reverse(first, bits, 1).into(),
         UaddSat | SaddSat => clamp(a + b),
         UsubSat | SsubSat => clamp(a - b),

@@ -10,8 +10,6 @@ mod numbers;
 mod registers;
 
 use std::collections::{HashMap, HashSet};
-use std::fmt::{self, Write};
-use std::path::Path;
 
 pub use addresses::Address;
 
@@ -35,32 +33,6 @@ pub enum Purpose {
     Checked,
     /// One number is outside its operand's kind, so the encoder must not take it for another.
     Stray,
-}
-
-/// The samples of every form, as lines of words:
-///
-/// ```text
-/// form FILE NAME
-/// PURPOSE FEATURES BASE INDEX SHIFT OFFSET HAS_SYMBOL FIELD...
-/// ```
-///
-/// An absent register is -1.
-pub fn listing(spec: &Spec) -> String {
-    let (mut sampler, mut text) = (Sampler::new(spec), String::new());
-    let written: fmt::Result = spec.forms.iter().try_for_each(|form| {
-        let file = Path::new(&spec.sources.files[form.span.file].name).file_stem().unwrap_or_default();
-        writeln!(text, "form {} {}", file.display(), form.name)?;
-        for (purpose, Sample { features, fields, address }) in sampler.samples(form) {
-            let Address { base, index, shift, offset, has_symbol } = address;
-            let (features, base, index) = (features as i64, base.unwrap_or(-1), index.unwrap_or(-1));
-            write!(text, "{purpose:?} {features} {base} {index} {shift} {offset} {}", u8::from(has_symbol))?;
-            fields.iter().try_for_each(|field| write!(text, " {field}"))?;
-            text.push('\n');
-        }
-        Ok(())
-    });
-    written.expect("a string takes any text");
-    text
 }
 
 pub struct Sampler<'a> {

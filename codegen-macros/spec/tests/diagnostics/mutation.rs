@@ -90,7 +90,8 @@ fn campaign(common: &[File], folder: &Path, count: usize) -> usize {
         match &result {
             Ok(specs) => specs.iter().for_each(|spec| {
                 let code = generate::backend(spec, &"frazil".parse().unwrap());
-                assert!(!code.is_empty() && samples::listing(spec).starts_with("form "));
+                let mut sampler = samples::Sampler::new(spec);
+                assert!(!code.is_empty() && spec.forms.iter().flat_map(|form| sampler.samples(form)).count() > 0);
             }),
             Err(report) if project.targets().is_empty() => assert!(report.0.starts_with("error: ")),
             Err(report) => toy::assert_well_formed(report),

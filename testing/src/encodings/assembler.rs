@@ -2,19 +2,10 @@
 
 use std::fmt::Write;
 
-use frazil::target::{Features, Machine};
-use frazil_harness::process::Run;
-use frazil_harness::toolchain::{ORACLE_LLVM, llvm};
+use frazil::target::Features;
 
-/// The flags that make `llvm-mc` take all of a target's instructions.
-fn flags(machine: &Machine) -> &'static [&'static str] {
-    match machine.name {
-        "x86_64" => &["-triple=x86_64-linux-gnu"],
-        "x86_32" => &["-triple=i686-linux-gnu", "-mcpu=pentium4"],
-        "arm32" => &["-triple=armv7a-linux-gnueabihf", "-mcpu=cortex-a15"],
-        name => panic!("add llvm-mc's flags for {name}"),
-    }
-}
+use crate::tools::{command, require};
+use crate::{Result, Target};
 
 /// Code as an object file holds it.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -33,39 +24,35 @@ pub struct ElfRelocation {
 }
 
 fn hexadecimal(digits: &str) -> u64 {
-    u64::from_str_radix(digits.trim_start_matches("0x"), 16).unwrap()
+    u64::from_str_radix(digits.trim_start_matches("0x"), 16).expect("LLVM prints a number here")
 }
 
-pub fn assemble(machine: &Machine, pieces: &[String]) -> Vec<Assembled> {
-    let folder = tempfile::tempdir().unwrap();
-    let [source, object, code] = ["samples.s", "samples.o", "samples.bin"].map(|name| folder.path().join(name));
+pub fn assemble(Target { machine, tools, .. }: &Target<'_>, pieces: &[String]) -> Result<Vec<Assembled>> {
+    let folder = tempfile::tempdir()?;
     let preamble = machine.object.preamble.iter().filter(|(_, test)| Features(u64::MAX).pass(*test));
     let mut text: String = preamble.map(|(line, _)| *line).chain([".text"]).flat_map(|line| [line, "\n"]).collect();
-    pieces.iter().enumerate().for_each(|(number, piece)| write!(text, "piece{number}:\n{piece}").unwrap());
-    std::fs::write(&source, text).unwrap();
-    let run =
-        llvm("llvm-mc", ORACLE_LLVM).args(flags(machine)).args(["-filetype=obj", "-o"]).args([&object, &source]).run();
-    let run = run.unwrap();
-    let complaints: Vec<_> = run.stderr.lines().take(90).collect();
-    assert!(
-        run.succeeded() && complaints.is_empty(),
-        "llvm-mc refuses text for {}:\n{}",
-        machine.name,
-        complaints.join("\n")
-    );
+    pieces.iter().enumerate().try_for_each(|(number, piece)| write!(text, "piece{number}:\n{piece}"))?;
+    std::fs::write(folder.path().join("samples.s"), text)?;
+    require(command(
+        folder.path(),
+        &format!("{} --fatal-warnings -filetype=obj samples.s -o samples.o", tools.assembler),
+    ))?;
 
-    let read = |tool, flags: &[&str]| llvm(tool, ORACLE_LLVM).arg(&object).args(flags).require().unwrap().stdout;
-    read("llvm-objcopy", &["--output-target=binary", "--only-section=.text", code.to_str().unwrap()]);
-    let code = std::fs::read(code).unwrap();
+    let read = |tool, flags| -> Result<String> {
+        let tool = tools.assembler.split(' ').next().unwrap_or_default().replace("llvm-mc", tool);
+        Ok(String::from_utf8(require(command(folder.path(), &format!("{tool} samples.o {flags}")))?.stdout)?)
+    };
+    read("llvm-objcopy", "--output-target=binary --only-section=.text samples.bin")?;
+    let code = std::fs::read(folder.path().join("samples.bin"))?;
     let mut starts = vec![code.len(); pieces.len() + 1];
-    for line in read("llvm-nm", &["--no-sort"]).lines() {
+    for line in read("llvm-nm", "--no-sort")?.lines() {
         if let Some((address, number)) = line.split_once(" t piece") {
-            starts[number.parse::<usize>().unwrap()] = hexadecimal(address) as usize;
+            starts[number.parse::<usize>()?] = hexadecimal(address) as usize;
         }
     }
     let piece = |ends: &[usize]| Assembled { bytes: code[ends[0]..ends[1]].to_vec(), relocations: vec![] };
     let mut assembled: Vec<_> = starts.windows(2).map(piece).collect();
-    for line in read("llvm-readelf", &["--relocations"]).lines() {
+    for line in read("llvm-readelf", "--relocations")?.lines() {
         let words: Vec<_> = line.split_whitespace().collect();
         let [offset, info, kind, _, symbol, ref addend @ ..] = words[..] else { continue };
         if !kind.starts_with("R_") {
@@ -82,5 +69,5 @@ pub fn assemble(machine: &Machine, pieces: &[String]) -> Vec<Assembled> {
         let relocation = ElfRelocation { offset: offset - starts[number], elf_type, symbol: symbol.to_owned(), addend };
         assembled[number].relocations.push(relocation);
     }
-    assembled
+    Ok(assembled)
 }

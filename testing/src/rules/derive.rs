@@ -1,0 +1,133 @@
+//! Finds the tests of one rule, and judges what became of them.
+
+use fastrand::Rng;
+use frazil::ir::{Function, Module, Op};
+use frazil::pipeline::{Context, Session};
+use frazil::target::{Machine, RuleId};
+use frazil_spec::Spec;
+use frazil_spec::model::Rule;
+
+use super::case::{self, Cell, Surroundings};
+use super::pattern::{Pattern, Tree, attributes, operations};
+use super::program::{self, Outcome, Runnable};
+use super::setting::{firings, switches};
+use super::trial::{self, Trial};
+use super::{flags, places};
+
+/// A rule gets at least this many tests, unless this many trees are tried first.
+const LEAST_TESTS: usize = 6;
+const MAX_TURNS: usize = 90;
+
+pub struct Test {
+    pub rule: RuleId,
+    pub runnable: Runnable,
+    /// Every rule that fired, and those that served the tree.
+    pub fired: Vec<RuleId>,
+    serving: Vec<RuleId>,
+    tree: Tree,
+    surroundings: Surroundings,
+    reference: Function,
+    cells: Vec<Cell>,
+}
+
+pub struct Deriver<'a> {
+    machine: &'static Machine,
+    spec: &'a Spec,
+    switches: u64,
+    module: Module,
+    context: Context,
+}
+
+impl<'a> Deriver<'a> {
+    pub fn new(machine: &'static Machine, spec: &'a Spec) -> Self {
+        let (switches, module) =
+            (switches(spec.rules.values().flatten()), program::module(1, machine.object.word_bytes));
+        Self { machine, spec, switches, module, context: Context::default() }
+    }
+
+    /// Adds tests that fire the rule. They depend on nothing but the rule's number. Fails if one cannot be compiled.
+    pub fn derive(&mut self, id: RuleId, rule: &Rule, tests: &mut Vec<Test>) -> Result<(), String> {
+        let (machine, mut rng) = (self.machine, Rng::with_seed(id.0.into()));
+        let pattern = Pattern::new(self.spec, machine, rule);
+        let choices = |op| if op == Op::Const { 12 } else { attributes(op).len() };
+        let (least_turns, start) = (operations(rule).map(choices).max().unwrap_or(0), tests.len());
+        for turn in 0..MAX_TURNS {
+            if turn >= least_turns && tests.len() >= start + LEAST_TESTS {
+                break;
+            }
+            let Some(tree) = pattern.sample(&mut rng, self.switches, turn) else { continue };
+            let all = [Surroundings::LiveFlags, Surroundings::LiveRegisters, Surroundings::SomeRegisters];
+            let (surroundings, seed) = (all[turn % all.len()], rng.u64(..));
+            let [case, reference] =
+                [false, true].map(|is_reference| case::build(machine, &tree, surroundings, seed, is_reference));
+
+            self.context.after_allocation =
+                (surroundings == Surroundings::LiveFlags).then_some(flags::hoist_last_comparison);
+            let session = Session { machine, module: &self.module, options: &tree.setting.options() };
+            let code = tree.setting.compile(&mut self.context, session, &case.function).map_err(|error| {
+                format!("cannot be compiled with {}: {error}\n{}", tree.setting, reference.function.display(None))
+            })?;
+            let firings = firings(&self.context);
+            let Some(own) = firings
+                .iter()
+                .find(|firing| firing.rule == id && firing.value == case.root)
+                .or_else(|| firings.iter().find(|firing| firing.rule == id && firing.root == case.root))
+            else {
+                continue;
+            };
+            let trials = trial::trials(&mut rng, &tree, &reference);
+            if trials.is_empty() {
+                continue;
+            }
+            tests.push(Test {
+                rule: id,
+                runnable: Runnable { code, bystander_bytes: case.bystander_bytes, trials },
+                fired: firings.iter().map(|firing| firing.rule).collect(),
+                serving: firings.iter().filter(|firing| firing.root == own.root).map(|firing| firing.rule).collect(),
+                tree,
+                surroundings,
+                reference: reference.function,
+                cells: reference.cells,
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Test {
+    /// Describes the first trial that went wrong.
+    pub fn judge(&self, machine: &Machine, outcomes: &[Outcome]) -> Option<String> {
+        let (trial, (complaint, found)) = self
+            .runnable
+            .trials
+            .iter()
+            .zip(outcomes)
+            .find_map(|(trial, outcome)| Some((trial, self.complaint(trial, outcome)?)))?;
+        let context = match self.surroundings {
+            Surroundings::LiveFlags => "the last comparison's flags",
+            _ => "other values",
+        };
+        Some(format!(
+            "{complaint}, with {} and {context} live across it\n{}  rules: {}\n{}",
+            self.tree.setting,
+            trial.describe(&self.cells, found),
+            places(machine, self.serving.iter().copied()),
+            self.reference.display(None)
+        ))
+    }
+
+    fn complaint<'a>(&self, trial: &Trial, outcome: &'a Outcome) -> Option<(String, Option<&'a [u8]>)> {
+        let complaint = match (outcome, &trial.after) {
+            (Outcome::NotRun, _) | (Outcome::Signalled(_), None) => return None,
+            (Outcome::Returned(found), Some(expected)) => {
+                let agree = trial::agree(&self.tree, &self.cells, expected, found);
+                return (!agree).then(|| ("gives a wrong result".into(), Some(&found[..])));
+            }
+            (Outcome::Died, _) => "hangs or ends the program".into(),
+            (Outcome::Signalled(signal), _) => format!("raises signal {signal}"),
+            (_, None) => "does not trap".into(),
+            (Outcome::LostBystander, _) => "changes a register that it does not declare".into(),
+        };
+        Some((complaint, None))
+    }
+}

@@ -1,0 +1,122 @@
+// Checks the functions of `scenarios.ll`. Prints each one's name before it runs, and a line for each wrong result.
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+struct six { int words[6]; };
+
+int far[8] = {100, 101};
+__thread int other_thread_local = 7;
+extern int near[16];
+extern __thread int own_thread_local;
+
+void symbols(uintptr_t *), frames(void **), bulk(char *), *own_thread_address(void), *thread_pointer(void);
+int globals(int), thread_locals(int, int, int), calls(int, void *, void *), stack_arguments(int, int *);
+int tail_call(int, int, int), own_tail_call(int, int, int), indirect_tail_call(void *, int, int);
+int by_value(int *), variadic(int, ...), slots(int), jumps(int), guarded(void);
+float floats(float, double);
+double doubles(double);
+struct six structure(int);
+long double long_doubles(long double);
+
+int weigh(int a, int b, int c) { return a + 3 * b + 7 * c; }
+float halve_float(float a) { return a / 2; }
+double halve_double(double a) { return a / 2; }
+long double halve_long_double(long double a) { return a / 2; }
+
+int weigh_many(int a, int b, int c, int d, int e, int f, int g, int h, int i, signed char j, unsigned short k, _Bool l,
+               int m, int *n, int *o) {
+  return weigh(weigh(a, b, c), weigh(d, e, f), weigh(g, h, i)) + weigh(j, k, l) * 11 + weigh(m, n[2], o[0]) * 13;
+}
+
+int sum_list(int count, va_list *list) {
+  int sum = 0;
+  while (count--) sum = sum * 2 + (count & 1 ? va_arg(*list, int) : (int)va_arg(*list, double));
+  return sum;
+}
+
+double sum_doubles(int count, ...) {
+  va_list list;
+  va_start(list, count);
+  double sum = 0;
+  while (count--) sum += va_arg(list, double);
+  va_end(list);
+  return sum;
+}
+
+void fill(int *words, int count) {
+  while (count--) words[count] = count + 1;
+}
+
+int sum_words(int *words, int count) { return count ? *words * count + sum_words(words + 1, count - 1) : 0; }
+
+// glibc makes the stack protector's secret from the kernel's random bytes.
+int has_secret(uintptr_t *words) {
+  uintptr_t secret;
+  memcpy(&secret, (void *)getauxval(AT_RANDOM), sizeof secret);
+  for (int n = 0; n < 10; n++)
+    if (words[n] == (secret & ~(uintptr_t)0xFF)) return 1;
+  return 0;
+}
+
+static void expect(const char *what, long long found, long long expected) {
+  if (found != expected) printf("  %s: expected %#llx, found %#llx\n", what, expected, found);
+}
+
+#define BEGIN(function) puts(#function)
+#define EXPECT(found, expected) expect(#found, (long long)(found), (long long)(expected))
+
+int main(void) {
+  setbuf(stdout, 0);
+  alarm(60);
+  uintptr_t addresses[7], own = (uintptr_t)near, other = (uintptr_t)far;
+  uintptr_t right[7] = {own, own + 8, own - 12, own + 0x70000000, other, other + 20, (uintptr_t)weigh};
+  BEGIN(symbols), symbols(addresses);
+  for (int n = 0; n < 7; n++) EXPECT(addresses[n], right[n]);
+  BEGIN(globals), EXPECT(globals(9), 101), EXPECT(near[15], 12);
+  BEGIN(own_thread_address), EXPECT(own_thread_address() == &own_thread_local, 1);
+  BEGIN(thread_locals), EXPECT(thread_locals(2, 3, 4), 99);
+  BEGIN(thread_pointer), EXPECT(thread_pointer() == __builtin_thread_pointer(), 1);
+
+  void *callee = weigh;
+  int word = 0x12345, dirty = 0x1F1F3;
+  BEGIN(calls), EXPECT(calls(9, weigh, &callee), weigh((7015 - 9) ^ 5, 7015, 9) + 28);
+  BEGIN(stack_arguments);
+  EXPECT(stack_arguments(dirty, &word), weigh_many(1, -2, 300, dirty, 5, 6, 7, -80000, dirty, dirty, dirty, 1, word, near, far));
+  BEGIN(tail_call), EXPECT(tail_call(1, 20, 300), 443);
+  BEGIN(own_tail_call), EXPECT(own_tail_call(1, 20, 300), 299 ^ 20);
+  BEGIN(indirect_tail_call), EXPECT(indirect_tail_call(weigh, 20, 300), 1040);
+  BEGIN(floats), EXPECT(floats(9, 2) * 4, 14);
+  BEGIN(doubles), EXPECT(doubles(1.5) * 4, 7);
+#ifdef HAS_F80
+  BEGIN(long_doubles), EXPECT(long_doubles(0x1p60L + 2), (1LL << 59) + 1);
+#endif
+  BEGIN(structure);
+  for (int n = 0; n < 3; n++) EXPECT(structure(n).words[5], n);
+
+  int large[75];
+  for (int n = 0; n < 75; n++) large[n] = n * n - 9;
+  int sum = sum_words(large, 75);
+  BEGIN(by_value), EXPECT(by_value(large), sum), EXPECT(sum_words(large, 75), sum);
+  BEGIN(variadic);
+  EXPECT(variadic(20, 1, 1., 1, 1., 0, 1., 1, 1., 1, 1., 1, 0., 1, 1., 1, 1., 1, 1., 1, 0.), 2 * 0xF7EFE);
+  BEGIN(slots), EXPECT(slots(3), 20000 + 20 + 10);
+
+  BEGIN(guarded), EXPECT(guarded(), 1);
+
+  void *seen[4];
+  BEGIN(frames), frames(seen), EXPECT(seen[0] == seen[2], 1), EXPECT(seen[1] == seen[3], 1);
+  EXPECT((uintptr_t)seen[3] - (uintptr_t)main < 0x4000, 1), EXPECT((uintptr_t)seen - (uintptr_t)seen[2] < 0x4000, 1);
+  BEGIN(jumps);
+  for (int key = 0; key < 9; key++) EXPECT(jumps(key), ((int[]){10, 21, 32, 43, 54, 10, 32, -1, -2})[key]);
+
+  char bytes[49];
+  memset(bytes, 1, sizeof bytes);
+  BEGIN(bulk), bulk(bytes);
+  for (int n = 0; n < 49; n++) EXPECT(bytes[n], "\0\0\7\7\0\7\1"[n / 8]);
+  return 0;
+}

@@ -1,0 +1,92 @@
+//! Fires the rules for which no test can be derived, with the fixed functions of `scenarios.ll`.
+
+use std::collections::BTreeSet;
+
+use frazil::ir::{Function, GlobalKind, Op, Type};
+use frazil::llvm::{self, ReadOptions};
+use frazil::options::Level;
+use frazil::pipeline::{Context, Session};
+use frazil::target::{Features, RuleId};
+use frazil_spec::Spec;
+use frazil_spec::model::Rule;
+
+use super::pattern::operations;
+use super::setting::{Setting, firings, object, switches};
+use super::{Findings, places};
+use crate::{Result, Target};
+
+const LONG_DOUBLES: &str = "
+declare x86_fp80 @halve_long_double(x86_fp80)
+define x86_fp80 @long_doubles(x86_fp80 %a) {
+  %1 = call x86_fp80 @halve_long_double(x86_fp80 %a)
+  ret x86_fp80 %1
+}";
+
+/// Whether a rule matches something that means nothing to the interpreter, or that only the selector makes, such
+/// as a vector.
+pub fn is_needed_for(rule: &Rule) -> bool {
+    use Op::*;
+    let needs_machine = |op| {
+        matches!(op, Symbol | TlsSymbol | Slot | ThreadPointer | GotBase | CallerFrame | ReturnAddress | IndirectBranch)
+            || matches!(op, CallTo | JumpTo | ReturnToCaller | PushArgument | PushResult | PopResult | CopyBytes)
+            || matches!(op, FillVaList | VaCopy | StackGuard)
+    };
+    operations(rule).any(needs_machine) || rule.subject.types.iter().flatten().any(|ty| ty.is_vector())
+}
+
+/// Runs the scenarios as a static program, as a position-independent one, and with the code of a library: each with
+/// all of the features that their rules ask about, and with none.
+pub fn run(target: &Target<'_>, spec: &Spec, findings: &mut Findings) -> Result<()> {
+    let (machine, folder) = (target.machine, tempfile::tempdir()?);
+    let (folder, has_f80) = (folder.path(), machine.holds(Type::F80));
+    let text = [include_str!("scenarios.ll"), if has_f80 { LONG_DOUBLES } else { "" }].concat();
+    std::fs::write(folder.join("checks.c"), include_str!("scenarios.c"))?;
+    target.tools.compile(folder, &format!("-c -fPIC checks.c {}", if has_f80 { "-DHAS_F80" } else { "" }))?;
+
+    let switches = switches(spec.rules.values().flatten().filter(|rule| is_needed_for(rule)));
+    let extremes = BTreeSet::from([0, switches & !Features::PIC]);
+    let modes = [(0, true, Level::O2), (Features::PIC, true, Level::Om1), (Features::PIC, false, Level::O2)];
+    for (wanted, (pic, is_executable, level)) in
+        extremes.into_iter().flat_map(|wanted| modes.map(|mode| (wanted, mode)))
+    {
+        let setting = Setting::new(machine, switches, wanted | pic, level);
+        let read_options = ReadOptions { default_data_layout: machine.data_layout, ..ReadOptions::default() };
+        let (options, (mut module, bodies)) = (setting.options(), llvm::read(text.as_bytes(), &read_options)?);
+        module.is_executable = is_executable;
+        frazil::compile::apply_relocation_model(&mut module, machine, &options);
+        let session = Session { machine, module: &module, options: &options };
+
+        let (mut context, mut function, mut compiled) = (Context::default(), Function::default(), Vec::new());
+        for id in module.globals.ids().filter(|&id| matches!(module.globals[id].kind, GlobalKind::Function)) {
+            bodies.reader().read(id, &mut function)?;
+            let code = setting
+                .compile(&mut context, session, &function)
+                .map_err(|error| format!("with {setting}: {error}"))?;
+            compiled.push((id, code, firings(&context).iter().map(|firing| firing.rule).collect::<Vec<RuleId>>()));
+        }
+        let functions = compiled.iter().map(|(id, code, _)| (*id, code));
+        std::fs::write(folder.join("scenarios.o"), object(machine, &module, &options, functions)?)?;
+        let linking = if setting.is_pic() { "-pie" } else { "-no-pie" };
+        target.tools.compile(folder, &format!("{linking} checks.o scenarios.o -o scenarios"))?;
+        findings.fired.extend(compiled.iter().flat_map(|function| &function.2));
+
+        let ending = target.tools.run(folder, "scenarios")?;
+        let mut output = String::from_utf8_lossy(&ending.stdout).into_owned();
+        if !ending.status.success() {
+            output += &format!("  the program ended here, with {}\n", ending.status);
+        }
+        let lines: Vec<_> = output.lines().collect();
+        for group in lines
+            .chunk_by(|_, next| next.starts_with(' '))
+            .filter(|group| group.last().is_some_and(|line| line.starts_with(' ')))
+        {
+            let own = compiled.iter().filter(|function| *module.globals[function.0].name == *group[0].as_bytes());
+            let rules = places(machine, own.flat_map(|function| function.2.iter().copied()));
+            let (name, complaints) = (group[0], group[1..].join("\n"));
+            findings
+                .scenario_failures
+                .push(format!("the scenario `{name}` fails with {setting}\n{complaints}\n  rules: {rules}"));
+        }
+    }
+    Ok(())
+}
