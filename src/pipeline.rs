@@ -86,7 +86,7 @@ impl Context {
         self.finish(session, Pass::Analyze)?;
 
         // Selection calls the address-mode optimizer for each access, with the modes of the chosen instruction.
-        let features = self.features(session);
+        let features = self.features(session)?;
         self.selector.folded_addresses = options.print_after.contains(&Pass::Address).then(Vec::new);
         self.selector.run(session, features, &mut self.function, &self.cfg, &mut self.mir)?;
         self.finish(session, Pass::Select)?;
@@ -154,21 +154,19 @@ impl Context {
         _ = writeln!(dump, "*** `{}` after {} ***\n{result}", name.escape_debug(), Pass::ALL[pass as usize].1);
     }
 
-    fn features(&mut self, Session { machine, options, .. }: Session<'_>) -> Features {
+    fn features(&mut self, Session { machine, options, .. }: Session<'_>) -> Result<Features> {
         let attributes = &self.function.attributes;
         let known =
             self.known_features.take().filter(|(key, _)| (&key[0], &key[1]) == (&attributes.cpu, &attributes.features));
+        let lists = [attributes.features.as_deref(), options.features.as_deref()].into_iter().flatten();
+        if known.is_none() {
+            machine.check_features(lists.clone())?;
+        }
         let (_, features) = self.known_features.insert(known.unwrap_or_else(|| {
-            let (cpu, lists) = (
-                attributes.cpu.as_deref().or(options.cpu.as_deref()),
-                [attributes.features.as_deref(), options.features.as_deref()],
-            );
-            (
-                [attributes.cpu.clone(), attributes.features.clone()],
-                machine.resolve_features(cpu, lists.into_iter().flatten()),
-            )
+            let cpu = attributes.cpu.as_deref().or(options.cpu.as_deref());
+            ([attributes.cpu.clone(), attributes.features.clone()], machine.resolve_features(cpu, lists))
         }));
         let pic = if options.is_pic() { Features::PIC } else { 0 };
-        Features(features.0 | pic | if attributes.optimize_size { Features::OPTIMIZE_SIZE } else { 0 })
+        Ok(Features(features.0 | pic | if attributes.optimize_size { Features::OPTIMIZE_SIZE } else { 0 }))
     }
 }

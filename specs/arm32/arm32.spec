@@ -1,6 +1,7 @@
 # ARMv7-A in the A32 encoding, with VFPv3 and hard floats, in unified syntax.
 
 feature hardware_divide "hwdiv-arm"
+feature reserve_r9 "reserve-r9"
 feature d32
 feature vfp3 = d32
 feature neon = vfp3
@@ -12,6 +13,8 @@ cpu "cortex-a7" "cortex-a12" "cortex-a15" "cortex-a17" "krait" "cortex-a32" "cor
 target arm32
   word                   i32
   architectures          "armv7a" "armv7" "armv7l" "armv7hl" "armv7ve" "arm"
+  environments           "gnueabihf" "musleabihf" "eabihf"
+  refused_features       "+strict-align" "+soft-float" "+execute-only" "+long-calls" "+no-movt" "-fp64" "-fpregs" "-vfp3d16"
   data_layout            "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64"
   stack_pointer          sp
   frame_pointer          r11

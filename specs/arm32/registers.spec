@@ -4,6 +4,7 @@ bank gpr
   view i1 i8 i16 i32: r0..r12 sp lr pc
   dwarf 0..15
   allocate r0..r3 r12 r4..r11
+  reserve r9 if reserve_r9
 
 bank vfp
   view f32: s0..s31

@@ -15,6 +15,10 @@ pub(super) fn machine(machines: &[&'static Machine], triple: Option<&str>) -> Re
         return Err(refuse(&format!("this build compiles for {}", known.join(", "))));
     };
     check_system(system).map_err(refuse)?;
+    let environment = system.rsplit('-').next().unwrap_or_default();
+    if !system.is_empty() && !machine.environments.is_empty() && !machine.environments.contains(&environment) {
+        return Err(refuse(&format!("a triple for {} ends in {}", machine.name, machine.environments.join(" or "))));
+    }
     let width = name.parse().ok().and_then(|triple: Triple| triple.pointer_width().ok());
     if width.is_some_and(|width| width.bytes() != machine.object.word_bytes) {
         return Err(refuse(&format!("pointers on {} have {} bytes", machine.name, machine.object.word_bytes)));
@@ -39,6 +43,18 @@ fn check_system(system: &str) -> Result<(), &'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    #[cfg(feature = "arm32")]
+    fn arm_needs_version_7_and_hard_floats() {
+        let name = |triple| machine(crate::target::BUILT_IN, Some(triple)).map(|machine| machine.name).ok();
+        for triple in ["armv7a-linux-gnueabihf", "armv7-unknown-linux-musleabihf", "arm-linux-gnueabihf", "armv7"] {
+            assert_eq!(name(triple), Some("arm32"), "{triple}");
+        }
+        for triple in ["armv7-linux-gnueabi", "armv7-linux", "armv6-linux-gnueabihf", "thumbv7-linux-gnueabihf"] {
+            assert_eq!(name(triple), None, "{triple}");
+        }
+    }
 
     #[test]
     fn only_elf_on_linux_is_accepted() {

@@ -111,7 +111,7 @@ impl Frame {
             // Saving one more register aligns the stack at no cost.
             let bytes = needs.argument_area + word.bytes() * ((units & words).count_ones() + 1);
             if needs.has_calls && !has_slots && !bytes.is_multiple_of(needs.stack_align) {
-                units |= Reg::first_of(needs.preserved & words & !units).bit();
+                units |= Reg::first_of(needs.preserved & needs.allocatable & words & !units).bit();
             }
         }
         let others = registers_of(units & words & !frame_pointer);

@@ -34,6 +34,7 @@ pub use host::host_features;
 pub use registers::*;
 pub use rule::*;
 
+use crate::error::{Error, Result};
 use crate::ir::{Type, TypeMask};
 use crate::select::{Matcher, Matchers};
 
@@ -56,6 +57,10 @@ pub struct Machine {
     pub name: &'static str,
     /// The first parts of the triples that name this target.
     pub architectures: &'static [&'static str],
+    /// The last parts that those triples may have. Empty if any will do.
+    pub environments: &'static [&'static str],
+    /// Changes of features, such as `+name`, that ask for what the specs cannot do.
+    pub refused_features: &'static [&'static str],
     /// The data layout of modules that state none, as LLVM spells it.
     pub data_layout: &'static str,
     /// The integer as wide as a pointer.
@@ -147,6 +152,18 @@ impl Machine {
     #[inline]
     pub fn type_info(&self, ty: Type) -> &TypeInfo {
         &self.types[ty.index()]
+    }
+
+    /// Refuses lists of features that leave one of `refused_features` in force.
+    pub fn check_features<'a>(&self, lists: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        let changes = lists.flat_map(|list| list.split(',')).map(str::trim);
+        let is_in_force = |refused: &&&str| {
+            changes.clone().filter(|change| change.get(1..) == refused.get(1..)).last() == Some(refused)
+        };
+        match self.refused_features.iter().find(is_in_force) {
+            Some(refused) => Err(Error::unsupported(format_args!("the feature `{refused}` on {}", self.name))),
+            None => Ok(()),
+        }
     }
 
     /// The features of a CPU, changed by lists such as `+popcnt,-bmi`. A name that the specs lack adds nothing,

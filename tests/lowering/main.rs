@@ -3,6 +3,7 @@
 mod addresses;
 mod allocation;
 mod analysis;
+mod arm;
 mod division;
 mod patterns;
 

@@ -37,6 +37,8 @@ type Schema = [(&'static str, Kind, bool)];
 const TARGET: &Schema = &[
     ("word", Kind::Type, true),
     ("architectures", Kind::Texts, true),
+    ("environments", Kind::Texts, false),
+    ("refused_features", Kind::Texts, false),
     ("data_layout", Kind::Text, true),
     ("default_cpu", Kind::Text, false),
     ("stack_pointer", Kind::Register, true),
