@@ -37,7 +37,7 @@ impl Checker {
     pub fn instructions(&mut self, entries: &[Rc<Declaration>]) {
         let mut members = Vec::new();
         for entry in entries {
-            self.attempt(|checker| {
+            self.attempt_entry(entry, |checker| {
                 if !matches!(checker.globals.get(&entry.name.text), Some((Global::Inst, _))) {
                     checker.define(&entry.name, Global::Inst)?;
                 }

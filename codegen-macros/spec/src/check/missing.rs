@@ -22,17 +22,16 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
 impl Checker {
     pub fn explained_faults(self, parsed: &Parsed) -> Vec<Fault> {
         let text = |span: Span| &parsed.sources.files[span.file].text[span.start..span.end];
-        let entry_of = |fault: &Fault| {
-            let holds =
-                |entry: &&Span| entry.file == fault.span.file && (entry.start..=entry.end).contains(&fault.span.start);
-            parsed.entry_spans.iter().find(holds).copied().unwrap_or(fault.span)
+        let entry_of = |span: Span| {
+            let holds = |entry: &&Span| entry.file == span.file && (entry.start..=entry.end).contains(&span.start);
+            parsed.entry_spans.iter().find(holds).copied().unwrap_or(span)
         };
         let mut faults = self.faults;
         faults.sort_by_key(|fault| fault.span);
         faults.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
-        let faulty: Vec<_> = faults.iter().map(entry_of).collect();
+        let faulty: Vec<_> = faults.iter().map(|fault| fault.span).chain(self.failed).map(entry_of).collect();
         let follows = |fault: &Fault| {
-            let own = entry_of(fault);
+            let own = entry_of(fault.span);
             faulty.iter().filter(|&&entry| entry != own).any(|&entry| {
                 let mut heading = words(text(entry));
                 heading.next().is_some_and(|keyword| DEFINES_MANY.contains(&keyword))
@@ -44,7 +43,7 @@ impl Checker {
             faults.retain(is_cause);
         }
         for fault in faults.iter_mut().filter(|fault| fault.is_missing_name) {
-            let (name, entry) = (text(fault.span), text(entry_of(fault)));
+            let (name, entry) = (text(fault.span), text(entry_of(fault.span)));
             if self.globals.contains_key(name) {
                 continue;
             }

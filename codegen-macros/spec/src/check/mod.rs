@@ -46,6 +46,8 @@ enum Global {
 struct Checker {
     spec: Spec,
     faults: Vec<Fault>,
+    /// The names of the entries that faults have left undefined.
+    failed: Vec<Span>,
     globals: HashMap<String, (Global, Option<Span>)>,
     /// How many of the files are `specs/common`.
     common_files: usize,
@@ -131,7 +133,10 @@ impl Checker {
         }
         for (keywords, check) in STAGES {
             for entry in of_kind(keywords) {
-                self.attempt(|checker| if checker.applies(entry)? { check(checker, entry) } else { Ok(()) });
+                self.attempt_entry(
+                    entry,
+                    |checker| if checker.applies(entry)? { check(checker, entry) } else { Ok(()) },
+                );
             }
         }
         self.instructions(&of_kind(&["inst"]).cloned().collect::<Vec<_>>());
@@ -164,6 +169,13 @@ impl Checker {
     /// Runs a check, and records its fault if it has one.
     fn attempt<T>(&mut self, check: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
         check(self).map_err(|fault| self.faults.push(*fault)).ok()
+    }
+
+    /// The same for a check that defines the entry's name. Its fault may lie in a `fn` that the entry uses.
+    fn attempt_entry(&mut self, entry: &Declaration, check: impl FnOnce(&mut Self) -> Checked<()>) {
+        if self.attempt(check).is_none() {
+            self.failed.push(entry.name.span);
+        }
     }
 
     fn define(&mut self, name: &Name, global: Global) -> Checked<()> {

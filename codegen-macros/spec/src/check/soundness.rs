@@ -20,7 +20,7 @@ fn holds_itself(spec: &Spec, index: usize) -> bool {
     let (mut reached, mut pending) = (Vec::new(), vec![index]);
     while let Some(next) = pending.pop() {
         walk(spec, &spec.forms[next].steps, &mut |step| match step {
-            Step::Inst { form, .. } if !reached.contains(form) => {
+            Step::Inst { form, .. } | Step::Pooled { form, .. } if !reached.contains(form) => {
                 reached.push(*form);
                 pending.push(*form);
             }
@@ -35,7 +35,7 @@ fn calls_extern(spec: &Spec, form: &Form) -> bool {
     walk(spec, &form.steps, &mut |step| {
         let terms = match step {
             Step::Let(_, term) | Step::If(term, ..) | Step::Relocate { addend: term, .. } => std::slice::from_ref(term),
-            Step::Format(_, terms) | Step::Inst { fields: terms, .. } => terms,
+            Step::Format(_, terms) | Step::Inst { fields: terms, .. } | Step::Pooled { fields: terms, .. } => terms,
             _ => &[],
         };
         terms.iter().for_each(|term| term.walk(&mut |term| found |= matches!(term, Term::Extern { .. })));

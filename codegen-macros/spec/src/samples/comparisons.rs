@@ -73,6 +73,9 @@ impl Search<'_> {
                     }
                     self.form(&self.spec.forms[*form], inner);
                 }
+                Step::Pooled { form, fields, .. } => {
+                    self.form(&self.spec.forms[*form], passed(fields, &variables, Variable::Field))
+                }
                 _ => {}
             }
         }

@@ -37,7 +37,7 @@ pub enum Purpose {
 
 pub struct Sampler<'a> {
     spec: &'a Spec,
-    /// The names of the forms that rules pick, and whose registers the allocator therefore chooses.
+    /// The names of the forms that rules and fusions make, and whose registers the allocator therefore chooses.
     selected: HashSet<&'a str>,
     /// Some members of each set that has a condition.
     members: HashMap<Immediate, Vec<i64>>,
@@ -77,9 +77,10 @@ impl<'a> Sampler<'a> {
             Action::Emit { form, .. } => Some(spec.forms[*form].name.as_str()),
             _ => None,
         });
+        let fused = spec.fusions.iter().map(|&(.., form)| spec.forms[form].name.as_str());
         Self {
             spec,
-            selected: selected.collect(),
+            selected: selected.chain(fused).collect(),
             members: HashMap::new(),
             entries: HashSet::new(),
             shapes: HashSet::new(),
@@ -113,7 +114,7 @@ impl<'a> Sampler<'a> {
                 all.add(is_new && is_shape, sample);
             }
         }
-        if plain.address.has_symbol && !self.reads_table(&form.steps) {
+        if plain.address.has_symbol && !self.takes_bare_symbol(&form.steps) {
             for offset in [8, -4] {
                 all.add(is_first, Sample { address: Address { offset, ..plain.address }, ..plain.clone() });
             }
@@ -140,15 +141,17 @@ impl<'a> Sampler<'a> {
         self.assign(form, &sample, &[])
     }
 
-    /// Whether the steps refer to a table's entry for their symbol. An offset would lead to another's entry.
-    fn reads_table(&self, steps: &[Step]) -> bool {
+    /// Whether the steps refer to a table's entry for their symbol, or to a thread-local. Neither has an offset.
+    fn takes_bare_symbol(&self, steps: &[Step]) -> bool {
         steps.iter().any(|step| match step {
             Step::Relocate { kind, symbol: None, .. } => {
-                matches!(self.spec.relocations[*kind].base, "got_entry" | "tls_descriptor" | "tls_offset_entry")
+                !matches!(self.spec.relocations[*kind].base, "symbol" | "callee")
             }
-            Step::If(_, yes, no) => self.reads_table(yes) || self.reads_table(no),
-            Step::Format(format, _) => self.reads_table(&self.spec.formats[*format].steps),
-            Step::Inst { form, .. } | Step::Pooled { form, .. } => self.reads_table(&self.spec.forms[*form].steps),
+            Step::If(_, yes, no) => self.takes_bare_symbol(yes) || self.takes_bare_symbol(no),
+            Step::Format(format, _) => self.takes_bare_symbol(&self.spec.formats[*format].steps),
+            Step::Inst { form, .. } | Step::Pooled { form, .. } => {
+                self.takes_bare_symbol(&self.spec.forms[*form].steps)
+            }
             _ => false,
         })
     }
@@ -192,6 +195,9 @@ impl<'a> Sampler<'a> {
         for (position, operand) in form.operands.iter().enumerate() {
             match &operand.kind {
                 OperandKind::Immediate(set) | OperandKind::Label(set) => {
+                    // No label lies within an instruction, so only a reach's ends matter.
+                    let is_label = matches!(operand.kind, OperandKind::Label(_));
+                    let set = &if is_label { Immediate::between(set.min, set.max) } else { set.clone() };
                     let values = numbers::strays(plain.fields[position], bits, |value| numbers::contains(set, value));
                     strays.extend(values.into_iter().map(|value| plain.with(position, value)));
                 }
