@@ -52,7 +52,7 @@ fn compare(samples: &FormSamples<'_>, assembled: &[Assembled]) -> Result<()> {
 fn check_strays(samples: &FormSamples<'_>) -> Result<()> {
     for stray in &samples.strays {
         let is_taken = |code: &Code| {
-            let is_alike = |valid: &Instance| valid.encode().is_ok_and(|other| other.bytes == code.bytes);
+            let is_alike = |valid: &Instance| valid.encode().is_ok_and(|other| describe(&other) == describe(code));
             samples.valid.iter().any(|(_, valid)| is_alike(valid) && line(valid) != line(stray))
         };
         match stray.encode() {
