@@ -6,6 +6,7 @@ mod analysis;
 mod arm;
 mod division;
 mod patterns;
+mod pressure;
 
 use std::fs;
 use std::process::Command;
