@@ -13,11 +13,20 @@ feature bmi
 feature bmi2
 feature cx16
 
-cpu "generic" "x86-64" "k8" "pentium4" "pentium-m" "i686" "i586" "i486" "i386" = sse2
+const level2 = sse42 && popcnt && cx16
+const level3 = level2 && lzcnt && bmi && bmi2
+
+cpu "generic" "x86-64" "k8" "opteron" "athlon64" "pentium4" "pentium-m" "i686" "i586" "i486" "i386" = sse2
+cpu "prescott" "yonah" = sse3
 cpu "nocona" = sse3 && cx16
+cpu "amdfam10" "barcelona" = sse3 && cx16 && popcnt && lzcnt
 cpu "core2" "atom" "bonnell" = ssse3 && cx16
 cpu "penryn" = sse41 && cx16
-cpu "x86-64-v2" "nehalem" "corei7" "westmere" "sandybridge" "ivybridge" "silvermont" "goldmont" "tremont" =
-  sse42 && popcnt && cx16
-cpu "x86-64-v3" "x86-64-v4" "haswell" "broadwell" "skylake" "skylake-avx512" "cascadelake" "icelake-client" "icelake-server" "tigerlake" "alderlake" "sapphirerapids" "znver1" "znver2" "znver3" "znver4" "znver5" =
-  sse42 && popcnt && cx16 && lzcnt && bmi && bmi2
+cpu "x86-64-v2" "nehalem" "corei7" "westmere" "sandybridge" "corei7-avx" "ivybridge" "core-avx-i" = level2
+cpu "silvermont" "goldmont" "goldmont-plus" "tremont" = level2
+cpu "bdver1" = level2 && lzcnt
+cpu "bdver2" "bdver3" "btver2" = level2 && lzcnt && bmi
+cpu "x86-64-v3" "x86-64-v4" "haswell" "core-avx2" "broadwell" "skylake" "skylake-avx512" "cascadelake" = level3
+cpu "cooperlake" "cannonlake" "icelake-client" "icelake-server" "rocketlake" "tigerlake" "alderlake" = level3
+cpu "raptorlake" "meteorlake" "arrowlake" "sapphirerapids" "emeraldrapids" "graniterapids" = level3
+cpu "bdver4" "znver1" "znver2" "znver3" "znver4" "znver5" = level3
