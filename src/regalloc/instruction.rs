@@ -120,7 +120,6 @@ impl Allocator<'_> {
         if is_better {
             (self.mir.operands[first].value, self.mir.operands[second].value) = (b.value, a.value);
             self.work.liveness.links.swap(first, second);
-            self.work.exchanged.push((first, second));
         }
         is_better.then_some((first, second))
     }

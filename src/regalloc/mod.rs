@@ -62,8 +62,6 @@ pub struct Workspace {
     late_stores: Vec<u32>,
     /// The value that has each column of the live sets at present.
     owners: Vec<VReg>,
-    /// The inputs whose links were exchanged along with them. Earlier links still lead to their old positions.
-    exchanged: Vec<(usize, usize)>,
     candidates: Vec<entry::Candidate>,
     resolver: moves::Resolver,
     transfers: Vec<edges::Transfer>,
@@ -124,8 +122,6 @@ impl Workspace {
         };
         cfg.nodes.ids().for_each(|node| allocator.allocate_block(node));
         allocator.release_all();
-        let Workspace { exchanged, liveness, .. } = &mut allocator.work;
-        exchanged.drain(..).for_each(|(first, second)| liveness.links.swap(first, second));
         allocator.plan_edges();
         allocator.choose_stores();
         allocator.assign_slots();
