@@ -22,6 +22,7 @@ fn build() -> Result<(), Report> {
     let common = frazil_spec::read_common(Path::new(""))?;
     write("operations.rs", generate::formatted(generate::operations(&frazil_spec::check_operations(&common)?)));
     write("backend.rs", generate::backend_macro(&common).to_string());
+    write("common.rs", format!("{:?}", common.iter().map(|file| (&file.name, &file.text)).collect::<Vec<_>>()));
     for (root, _) in TARGETS.into_iter().filter(|target| target.1) {
         println!("cargo::rerun-if-changed={root}");
         let project = Project::load(&common, File::read(Path::new(""), root)?);

@@ -13,6 +13,7 @@ pub mod error;
 #[doc(hidden)]
 pub mod generated;
 pub mod index;
+pub mod inspect;
 pub mod ir;
 pub mod jit;
 pub mod layout;

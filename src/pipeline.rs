@@ -1,5 +1,7 @@
 //! The passes, in order.
 
+mod record;
+
 use std::fmt::{Display, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,6 +15,7 @@ use crate::mir::{Listing, MachineFunction};
 use crate::options::{Level, Options, Pass};
 use crate::target::{Features, Machine};
 use crate::{regalloc, select};
+pub use record::{Recording, Stage};
 
 /// What all functions of one compilation share.
 #[derive(Clone, Copy)]
@@ -44,6 +47,8 @@ pub struct Context {
     pub dump: String,
     /// Lets a test rearrange the instructions once they have their registers.
     pub after_allocation: Option<fn(&Machine, &mut MachineFunction)>,
+    /// While a function is being recorded, this takes the place of `dump`.
+    stages: Option<Vec<Stage>>,
 }
 
 impl Context {
@@ -150,6 +155,9 @@ impl Context {
             Pass::Address => &addresses,
             Pass::Select | Pass::Liveness | Pass::Regalloc | Pass::Emit => &listing,
         };
+        if let Some(stages) = &mut self.stages {
+            return stages.push(Stage::new(pass, result, listing));
+        }
         let name = String::from_utf8_lossy(&module.globals[function.id].name);
         _ = writeln!(dump, "*** `{}` after {} ***\n{result}", name.escape_debug(), Pass::ALL[pass as usize].1);
     }

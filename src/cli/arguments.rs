@@ -8,6 +8,7 @@ use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::files::STANDARD_STREAM;
+use super::inspection::Inspection;
 use crate::ir::FramePointer;
 use crate::options::{Level, Options, Output, Pass, RelocationModel};
 
@@ -31,6 +32,7 @@ pub(super) struct Request {
     pub only: Vec<String>,
     pub options: Options,
     pub action: Action,
+    pub inspection: Inspection,
 }
 
 #[derive(Debug, PartialEq)]
@@ -66,7 +68,9 @@ pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, cl
     let list = |name| matches.get_many(name).into_iter().flatten().cloned().collect();
     let (excluded_registers, only) = (list("reg-exclude"), if runs { Vec::new() } else { list("translate-only") });
     let threads = value::<u16>(&matches, "threads").map(usize::from);
-    Ok(Request { input, triple, threads, excluded_registers, only, options, action })
+    let page = (!runs).then(|| value(&matches, "dump-html").zip(value(&matches, "dump-html-file"))).flatten();
+    let inspection = Inspection { page, rule_coverage: is_on(&matches, "rule-coverage") };
+    Ok(Request { inspection, input, triple, threads, excluded_registers, only, options, action })
 }
 
 /// Reads the options that only a file has use for, and gives the file's name.
@@ -133,6 +137,11 @@ fn compile_command() -> Command {
     let command = Command::new("frazil")
         .about("Compiles LLVM IR to an object or to assembly text. Options take one dash or two.")
         .override_usage("frazil [OPTIONS] [INPUT]\n       frazil run [OPTIONS] PROGRAM [ARGUMENTS]...")
+        .after_help(if cfg!(feature = "workbench") {
+            "For the tools that read specs, see `frazil spec -h`."
+        } else {
+            ""
+        })
         .arg(input("INPUT", "Bitcode or text, or - for standard input [default: -]"))
         .arg(
             valued("output", "FILE", "Where to write, or - for standard output [default: INPUT, ending in .s or .o]")
@@ -143,6 +152,15 @@ fn compile_command() -> Command {
         .arg(choice("relocation-model", "MODEL", "Whether code may load at any address [default: pic]", MODELS))
         .arg(switch("asm-verbose", "Explain assembly text in comments, and name its stack slots"))
         .arg(list("translate-only", "FUNCTIONS", "Compile only these functions: names, indices or ranges such as 3:7"))
+        .arg(
+            option("dump-html", "FUNCTION", "Write a web page that shows this function after each pass")
+                .value_parser(value_parser!(OsString)),
+        )
+        .arg(
+            option("dump-html-file", "FILE", "Where to write that page")
+                .value_parser(value_parser!(PathBuf))
+                .default_value("frazil.html"),
+        )
         .arg(switch("function-sections", "Give each function its own section"))
         .arg(switch("data-sections", "Give each variable its own section"));
     with_shared_options(command)
@@ -175,6 +193,7 @@ fn with_shared_options(command: Command) -> Command {
         .arg(threads.value_parser(value_parser!(u16).range(1..=MAX_THREADS)))
         .arg(switch("verify-machineinstrs", "Check the IR and the register allocation of every function"))
         .arg(switch("time-passes", "Print the time that each pass takes"))
+        .arg(switch("rule-coverage", "Print which lowering rules fire, and how often"))
         .arg(print_after.value_delimiter(',').action(ArgAction::Append))
         .arg(Arg::new("version").long("version").help("Print the version").action(ArgAction::Version))
 }

@@ -4,8 +4,11 @@
 
 mod arguments;
 mod files;
+mod inspection;
 mod partial;
 mod processor;
+#[cfg(feature = "workbench")]
+mod spec;
 mod timing;
 mod triple;
 
@@ -36,16 +39,22 @@ const BYTES_PER_THREAD: usize = 32 << 10;
 
 /// Does what this process's arguments ask for, with `machines` as the targets to choose from.
 pub fn main(machines: &[&'static Machine]) -> ExitCode {
+    #[cfg(feature = "workbench")]
+    if std::env::args_os().nth(1).is_some_and(|word| word == "spec") {
+        return spec::main(std::env::args_os().skip(2));
+    }
     let request = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(request) => request,
-        Err(message) => {
-            let failed = message.print().is_err() || message.use_stderr();
-            return ExitCode::from(u8::from(failed));
-        }
+        Err(message) => return print_usage(&message),
     };
     let Err(error) = execute(machines, &request) else { return ExitCode::SUCCESS };
     report(&format!("frazil: error: {}\n", error.in_file(display_name(&request.input, "<stdin>"))));
     ExitCode::FAILURE
+}
+
+/// Prints the help or the version that was asked for, or what is wrong with the arguments.
+fn print_usage(message: &clap::Error) -> ExitCode {
+    ExitCode::from(u8::from(message.print().is_err() || message.use_stderr()))
 }
 
 fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
@@ -56,7 +65,8 @@ fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
     let options = &mut request.options.clone();
     processor::resolve_cpu(machine, options)?;
     options.excluded_units = processor::register_units(machine, &request.excluded_registers)?;
-    let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names: options.verbose };
+    let keep_names = options.verbose || request.inspection.page.is_some();
+    let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names };
     // The process is about to end, which frees the module faster than dropping it would.
     let (module, bodies) = &mut *ManuallyDrop::new(llvm::read(&input, &read_options)?);
     let needed = machine.object.word_bytes;
@@ -71,6 +81,7 @@ fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
     stopwatch.lap("read module");
 
     let session = Session { machine, module, options };
+    request.inspection.run(session, &**bodies)?;
     let threads = request.threads.unwrap_or_else(|| default_threads(input.len()));
     let driver =
         &mut Driver { session, bodies: &**bodies, threads, dumps: &mut io::stderr(), times: Default::default() };

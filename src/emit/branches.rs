@@ -39,6 +39,7 @@ pub(super) struct Branches {
 impl Branches {
     pub fn reset(&mut self, labels: usize) {
         self.sites.clear();
+        self.total = 0;
         self.labels.clear();
         self.labels.resize(labels, (0, 0));
         self.sizes.clear();
@@ -46,7 +47,11 @@ impl Branches {
     }
 
     fn offset_of(&self, label: u32) -> u32 {
-        let (offset, sites) = self.labels[label as usize];
+        self.offset_at(self.labels[label as usize])
+    }
+
+    /// The place in the finished bytes of what [`Emitter::here`] gave.
+    pub fn offset_at(&self, (offset, sites): (u32, u32)) -> u32 {
         offset + self.sites.get(sites as usize).map_or(self.total, |next| next.before)
     }
 
@@ -82,10 +87,15 @@ impl Emitter<'_> {
             self.label(label);
             self.text(":\n");
         }
-        self.branches.labels[label as usize] = (self.out.len() as u32, self.branches.sites.len() as u32);
+        self.branches.labels[label as usize] = self.here();
+    }
+
+    pub(super) fn here(&self) -> (u32, u32) {
+        (self.out.len() as u32, self.branches.sites.len() as u32)
     }
 
     pub(super) fn align(&mut self, alignment: u32) {
+        self.note(FormId::NONE);
         if self.names.is_some() {
             return self.directive(".p2align", &[alignment.ilog2().into()]);
         }

@@ -5,6 +5,7 @@ use super::branches::Branches;
 use super::pool::Pool;
 use super::reach::ScratchBase;
 use super::text::Names;
+use super::trace::Trace;
 use super::verbose::{Notes, SlotTerms};
 use crate::ir::Symbol;
 use crate::target::{Features, FormId, FormTraits, Machine};
@@ -114,6 +115,7 @@ pub struct Emitter<'a> {
     /// The labels at the start and the end of each piece of data.
     pub(super) data: Vec<[i64; 2]>,
     pub(super) pool: Pool,
+    pub(super) trace: Option<Box<Trace>>,
 }
 
 impl<'a> Emitter<'a> {
@@ -132,6 +134,7 @@ impl<'a> Emitter<'a> {
             misfit: None,
             scratch: None,
             data: Vec::new(),
+            trace: None,
             pool: Pool::default(),
         }
     }
@@ -181,6 +184,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn emit(&mut self, id: FormId, fields: &Fields) {
         let form = self.machine.form(id);
         self.pool.position += i64::from(form.most_bytes);
+        self.note(id);
         if self.names.is_some() && !form.is(FormTraits::SEQUENCE) {
             self.out.push(b'\t');
             (form.print.shape)(self, fields, form.print.constants);

@@ -5,7 +5,7 @@ use super::frame::Frame;
 use super::layout::Layout;
 use super::text::Names;
 use super::unwind::Rows;
-use super::{Address, Code, Emitter, Fields, LocalData, UnwindStep};
+use super::{Address, Code, Emitted, Emitter, Fields, LocalData, UnwindStep};
 use crate::analyze::{Cfg, EdgeId, Node};
 use crate::error::{Error, Result};
 use crate::index::Span;
@@ -30,6 +30,8 @@ pub struct Workspace {
     bytes: Vec<u8>,
     /// Edges whose code is yet to be emitted, away from both their blocks.
     detours: Vec<EdgeId>,
+    /// If it is wanted: what the last function's code consists of.
+    pub emitted: Option<Vec<Emitted>>,
 }
 
 pub(super) struct Writer<'a> {
@@ -65,6 +67,7 @@ impl Workspace {
         emitter.out.clear();
         emitter.branches.reset(cfg.nodes.len() + cfg.edges.len());
         emitter.names = is_text.then_some(Names { module: session.module, function: function.id });
+        emitter.trace = self.emitted.is_some().then(Box::default);
         self.detours.clear();
         let mut writer = Writer {
             machine,
@@ -90,6 +93,7 @@ impl Workspace {
             .map(|&block| (block, writer.final_label(cfg.address_label(function, block))));
         let mut code = Code { exported_blocks: exported.collect(), data, features, ..Code::default() };
         let Writer { mut emitter, rows, .. } = writer;
+        let trace = emitter.trace.take();
         code.align_log2 = if function.attributes.optimize_size {
             machine.object.code_fill.len().ilog2()
         } else {
@@ -111,6 +115,7 @@ impl Workspace {
             code.data_ranges = emitter.data_ranges();
             code.relocations = emitter.relocations;
         }
+        self.emitted = trace.map(|trace| trace.finish(&emitter.branches, code.bytes.len()));
         (self.bytes, self.branches) = (emitter.out, emitter.branches);
         match emitter.misfit {
             Some(form) => Err(Error::internal(format_args!(
@@ -263,6 +268,7 @@ impl Writer<'_> {
         if self.is_verbose() {
             self.describe_inst(inst);
         }
+        self.emitter.attribute_to(Some(inst));
         let mut fields = self.fields(inst);
         if let Some((operand, bits)) = inverts {
             fields[usize::from(operand)] ^= i64::from(bits);
@@ -292,6 +298,7 @@ impl Writer<'_> {
             if self.is_verbose() {
                 self.describe_inst(inst);
             }
+            self.emitter.attribute_to(Some(inst));
             if inst.form.0 < FormId::FIRST_OF_TARGET {
                 self.core_inst(inst);
                 continue;
@@ -318,6 +325,7 @@ impl Writer<'_> {
                 self.note_stack_change(freed.value.into());
             }
         }
+        self.emitter.attribute_to(None);
     }
 
     /// Resolves an instruction's operands to its fields and the emitter's address.

@@ -14,6 +14,7 @@ mod live;
 mod pool;
 mod reach;
 mod text;
+mod trace;
 mod unwind;
 mod verbose;
 
@@ -21,3 +22,4 @@ pub use code::*;
 pub use emitter::{Address, Emitter, Fields, Fit, far_jump};
 pub use function::Workspace;
 pub use instance::Instance;
+pub use trace::Emitted;

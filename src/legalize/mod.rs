@@ -25,7 +25,11 @@ use rebuild::{Rebuilder, Step};
 pub use switch::SwitchLowering;
 
 use crate::error::Result;
-use crate::ir::{Function, Type, TypeMask};
+use crate::index::IdVec;
+use crate::ir::{Function, Type, TypeMask, Value};
+
+/// For each rebuild in turn, the new values that each old one became.
+pub type Lineage = Vec<IdVec<Value, Vec<Value>>>;
 
 /// Rewrites a function to use legal types only. It holds only working memory.
 #[derive(Default)]
@@ -34,6 +38,11 @@ pub struct Legalizer {
 }
 
 impl Legalizer {
+    /// Is filled while it is `Some`.
+    pub fn lineage(&mut self) -> &mut Option<Lineage> {
+        &mut self.rebuilder.lineage
+    }
+
     /// `legal` has `void`, the common integers up to the word, and the floats that the target has. Any other float is
     /// refused. After an error the function is unusable.
     pub fn run(&mut self, function: &mut Function, legal: TypeMask) -> Result<()> {

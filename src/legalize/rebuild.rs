@@ -33,6 +33,7 @@ pub(super) struct Rebuilder {
     phis: Vec<Value>,
     reached: IdVec<Block, bool>,
     pending: Vec<Block>,
+    pub lineage: Option<super::Lineage>,
 }
 
 pub(super) struct Rebuild<'a> {
@@ -50,7 +51,7 @@ pub(super) struct Rebuild<'a> {
 impl Rebuilder {
     pub fn run(&mut self, function: &mut Function, step: Step, legal: TypeMask) -> Result<()> {
         self.take_instructions(function);
-        let Self { old, map, pool, operands, values, phis, reached, pending } = self;
+        let Self { old, map, pool, operands, values, phis, reached, pending, lineage } = self;
         map.reset(old.insts.len(), Value::NONE);
         reached.reset(old.blocks.len(), false);
         phis.clear();
@@ -73,6 +74,7 @@ impl Rebuilder {
         }
         rebuild.fill_phis();
         rebuild.carry_names();
+        lineage.iter_mut().for_each(|lineage| lineage.push(rebuild.descendants()));
         Ok(())
     }
 
@@ -267,6 +269,17 @@ impl Rebuild<'_> {
                 }
             }
         }
+    }
+
+    /// The new values that each old one became.
+    #[cold]
+    fn descendants(&mut self) -> IdVec<Value, Vec<Value>> {
+        let mut all = IdVec::default();
+        for value in self.old.insts.ids() {
+            let parts = (self.map[value] != Value::NONE).then(|| self.parts(value)).flatten();
+            all.push(parts.map_or(vec![], |parts| (0..parts.len()).map(|index| self.out.at(parts, index)).collect()));
+        }
+        all
     }
 
     /// Gives each value's name to its first part.

@@ -13,7 +13,7 @@ use crate::index::{IdVec, Span, define_id};
 use crate::ir::{SlotId, Type, Value};
 use crate::target::{ClassId, FormId, Reg};
 
-pub use print::Listing;
+pub use print::{Line, Listing};
 
 define_id!(
     /// A virtual register.

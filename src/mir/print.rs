@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{MachineFunction, MachineInst, Operand, Role};
-use crate::analyze::{Cfg, EdgeId};
-use crate::index::Span;
+use super::{MachineFunction, MachineInst, Operand, Role, VReg};
+use crate::analyze::{Cfg, EdgeId, Node};
 use crate::ir::{Function, Module, SlotId, SymbolId};
 use crate::target::Machine;
 
@@ -15,6 +14,16 @@ pub struct Listing<'a> {
     pub function: &'a Function,
     pub module: &'a Module,
     pub machine: &'static Machine,
+}
+
+/// What one line of a listing shows.
+#[derive(Clone, Copy, Debug)]
+pub enum Line {
+    Constant(VReg),
+    Block(Node),
+    Inst(MachineInst),
+    Edge(EdgeId),
+    EdgeInst(MachineInst),
 }
 
 impl Listing<'_> {
@@ -64,33 +73,46 @@ impl Listing<'_> {
         }
     }
 
-    fn write_insts(self, f: &mut Formatter<'_>, insts: Span, indent: &str) -> fmt::Result {
-        self.mir.insts[insts.range()].iter().try_for_each(|&inst| writeln!(f, "{indent}{}", self.inst(inst)))
+    pub fn lines(self) -> Vec<Line> {
+        let mir = self.mir;
+        let constants = mir.registers.ids().filter(|&vreg| mir.registers[vreg].is_constant());
+        let mut lines: Vec<_> = constants.map(Line::Constant).collect();
+        for node in mir.blocks.ids() {
+            lines.push(Line::Block(node));
+            lines.extend(mir.insts[mir.blocks[node].insts.range()].iter().copied().map(Line::Inst));
+            for edge in self.cfg.successors(node) {
+                lines.push(Line::Edge(edge));
+                lines.extend(mir.insts[mir.edges[edge].insts.range()].iter().copied().map(Line::EdgeInst));
+            }
+        }
+        lines
+    }
+
+    fn write_line(self, f: &mut Formatter<'_>, line: Line) -> fmt::Result {
+        let mir = self.mir;
+        match line {
+            Line::Constant(vreg) => {
+                let inst = mir.constants[mir.registers[vreg].constant as usize].best;
+                write!(f, "{vreg} = {}", self.machine.form(inst.form).name)?;
+                self.write_operands(f, &mir.constant_operands[inst.operands()][1..])
+            }
+            Line::Block(node) => {
+                write!(f, "{node}:")?;
+                self.write_operands(f, &mir.operands[mir.blocks[node].phi_operands()])
+            }
+            Line::Inst(inst) => write!(f, "  {}", self.inst(inst)),
+            Line::Edge(edge) => {
+                let (to, first) = (self.cfg.edges[edge].to, mir.edges[edge].arguments as usize);
+                write!(f, "  -> {to}")?;
+                self.write_operands(f, &mir.operands[first..first + mir.blocks[to].phis as usize])
+            }
+            Line::EdgeInst(inst) => write!(f, "    {}", self.inst(inst)),
+        }
     }
 }
 
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mir = self.mir;
-        for vreg in mir.registers.ids().filter(|&vreg| mir.registers[vreg].is_constant()) {
-            let inst = mir.constants[mir.registers[vreg].constant as usize].best;
-            write!(f, "{vreg} = {}", self.machine.form(inst.form).name)?;
-            self.write_operands(f, &mir.constant_operands[inst.operands()][1..])?;
-            writeln!(f)?;
-        }
-        for (node, block) in mir.blocks.ids().zip(mir.blocks.iter()) {
-            write!(f, "{node}:")?;
-            self.write_operands(f, &mir.operands[block.phi_operands()])?;
-            writeln!(f)?;
-            self.write_insts(f, block.insts, "  ")?;
-            for edge in self.cfg.successors(node) {
-                let (to, first) = (self.cfg.edges[edge].to, mir.edges[edge].arguments as usize);
-                write!(f, "  -> {to}")?;
-                self.write_operands(f, &mir.operands[first..first + mir.blocks[to].phis as usize])?;
-                writeln!(f)?;
-                self.write_insts(f, mir.edges[edge].insts, "    ")?;
-            }
-        }
-        Ok(())
+        self.lines().into_iter().try_for_each(|line| self.write_line(f, line).and_then(|()| writeln!(f)))
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Selector;
 use crate::ir::{Function, Type, TypeSlot, Value};
-use crate::mir::{MachineFunction, MachineInst, Role};
+use crate::mir::{MachineFunction, MachineInst, Role, VReg};
 use crate::target::{RuleId, RuleInfo, RuleKind};
 
 /// One use of a rule.
@@ -79,6 +79,15 @@ impl RuleTrace {
 
     fn moved(&self, inst: MachineInst, first: u32) -> Option<(Key, Firing)> {
         Some((key(MachineInst { first, ..inst }), *self.selected.get(&key(inst))?))
+    }
+}
+
+impl super::Workspace {
+    /// The virtual register that holds a value of the last function, if one does.
+    pub fn register_of(&self, value: Value) -> Option<VReg> {
+        let entry = |value: Value| self.values.get(value.0 as usize);
+        let names = std::iter::successors(entry(value), |selected| entry(selected.alias));
+        names.map(|selected| selected.vreg).find(|&vreg| vreg != VReg::NONE)
     }
 }
 

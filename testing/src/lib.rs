@@ -26,6 +26,7 @@ pub mod trial_build;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub use encodings::samples::instance;
 pub use frazil;
 use frazil::target::Machine;
 use frazil_spec::Spec;

@@ -1,9 +1,12 @@
 //! Tests of the `frazil` program as its users call it.
 
 mod compile;
+mod inspection;
 mod partial;
 mod run;
 mod sections;
+#[cfg(feature = "workbench")]
+mod spec;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,5 +1,8 @@
 //! Every instruction form of every built-in target, on the samples that the spec compiler makes of it.
 
+#[cfg(feature = "workbench")]
+mod evaluator;
+
 use frazil::target::BUILT_IN;
 use frazil_testing::{Target, Tools};
 

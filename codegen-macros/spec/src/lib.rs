@@ -9,6 +9,7 @@ pub mod model;
 pub mod samples;
 mod source;
 mod syntax;
+pub mod workbench;
 
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! Tests every instruction form on the samples that the spec compiler makes of it.
 
 mod assembler;
-mod samples;
+pub mod samples;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -43,7 +43,12 @@ pub fn of<'a>(machine: &'static Machine, spec: &'a Spec, filter: &Filter) -> Res
     forms.map(sample).collect()
 }
 
-fn instance(machine: &'static Machine, form: FormId, Sample { features, fields: given, address }: Sample) -> Instance {
+/// A sample of a form, as the generated code takes it.
+pub fn instance(
+    machine: &'static Machine,
+    form: FormId,
+    Sample { features, fields: given, address }: Sample,
+) -> Instance {
     let address = Address {
         base: address.base.and_then(|number| number.try_into().ok()),
         index: address.index.and_then(|number| number.try_into().ok()),
