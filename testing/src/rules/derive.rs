@@ -1,6 +1,7 @@
 //! Finds the tests of one rule, and judges what became of them.
 
 use fastrand::Rng;
+use frazil::emit::Code;
 use frazil::ir::{Function, Module, Op};
 use frazil::pipeline::{Context, Session};
 use frazil::target::{Machine, RuleId};
@@ -8,23 +9,26 @@ use frazil_spec::Spec;
 use frazil_spec::model::Rule;
 
 use super::case::{self, Cell, Surroundings};
-use super::pattern::{Pattern, Tree, attributes, operations};
+use super::pattern::{Pattern, attributes, operations};
 use super::program::{self, Outcome, Runnable};
-use super::setting::{firings, switches};
+use super::setting::{Setting, firings, switches};
 use super::trial::{self, Trial};
 use super::{flags, places};
 
 /// A rule gets at least this many tests, unless this many trees are tried first.
 const LEAST_TESTS: usize = 6;
 const MAX_TURNS: usize = 90;
+/// How often each test runs.
+const TRIALS: usize = 16;
 
 pub struct Test {
     pub rule: RuleId,
+    pub code: Code,
     pub runnable: Runnable,
     /// Every rule that fired, and those that served the tree.
     pub fired: Vec<RuleId>,
     serving: Vec<RuleId>,
-    tree: Tree,
+    setting: Setting,
     surroundings: Surroundings,
     reference: Function,
     cells: Vec<Cell>,
@@ -75,16 +79,19 @@ impl<'a> Deriver<'a> {
             else {
                 continue;
             };
-            let trials = trial::trials(&mut rng, &tree, &reference);
+            let constants = tree.nodes.values().filter(|node| matches!(node.op, Some(Op::Const | Op::Fconst)));
+            let constants: Vec<_> = constants.map(|node| (node.ty, node.bits)).collect();
+            let trials = trial::trials(&mut rng, &reference, &constants, TRIALS);
             if trials.is_empty() {
                 continue;
             }
             tests.push(Test {
                 rule: id,
-                runnable: Runnable { code, bystander_bytes: case.bystander_bytes, trials },
+                code,
+                runnable: Runnable { bystander_bytes: case.bystander_bytes, trials },
                 fired: firings.iter().map(|firing| firing.rule).collect(),
                 serving: firings.iter().filter(|firing| firing.root == own.root).map(|firing| firing.rule).collect(),
-                tree,
+                setting: tree.setting,
                 surroundings,
                 reference: reference.function,
                 cells: reference.cells,
@@ -109,7 +116,7 @@ impl Test {
         };
         Some(format!(
             "{complaint}, with {} and {context} live across it\n{}  rules: {}\n{}",
-            self.tree.setting,
+            self.setting,
             trial.describe(&self.cells, found),
             places(machine, self.serving.iter().copied()),
             self.reference.display(None)
@@ -120,7 +127,7 @@ impl Test {
         let complaint = match (outcome, &trial.after) {
             (Outcome::NotRun, _) | (Outcome::Signalled(_), None) => return None,
             (Outcome::Returned(found), Some(expected)) => {
-                let agree = trial::agree(&self.tree, &self.cells, expected, found);
+                let agree = trial::agree(&self.reference, &self.cells, expected, found);
                 return (!agree).then(|| ("gives a wrong result".into(), Some(&found[..])));
             }
             (Outcome::Died, _) => "hangs or ends the program".into(),

@@ -8,6 +8,8 @@ mod case;
 mod derive;
 mod flags;
 mod numbers;
+#[cfg(test)]
+mod oracle;
 mod pattern;
 mod program;
 mod scenarios;
@@ -20,7 +22,7 @@ use frazil::target::{Machine, RuleId};
 use frazil_spec::Spec;
 use frazil_spec::model::Rule;
 
-use self::derive::{Deriver, Test};
+use self::derive::Deriver;
 use crate::filter::Filter;
 use crate::{Report, Result, Target};
 
@@ -49,7 +51,8 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
             findings.record(machine, id, Some(failure));
         }
     }
-    let outcomes = program::run(target, &tests.iter().map(|test: &Test| &test.runnable).collect::<Vec<_>>())?;
+    let (code, cases): (Vec<_>, Vec<_>) = tests.iter().map(|test| (&test.code, &test.runnable)).unzip();
+    let outcomes = program::run(target.tools, &program::object(machine, &code)?, &cases)?;
     for (test, outcomes) in tests.iter().zip(&outcomes) {
         findings.fired.extend(&test.fired);
         findings.record(machine, test.rule, test.judge(machine, outcomes));

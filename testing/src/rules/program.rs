@@ -3,16 +3,16 @@
 use frazil::emit::Code;
 use frazil::ir::{Global, GlobalId, GlobalKind, Linkage, Module, Place, Reference, Variable, Visibility};
 use frazil::options::{Options, RelocationModel};
+use frazil::target::Machine;
 
-use super::setting::object;
+use super::setting;
 use super::trial::Trial;
-use crate::{Result, Target};
+use crate::{Result, Tools};
 
 const HEADER_BYTES: usize = 16;
 
-/// A compiled case, as the program sees it.
+/// A case, as the program sees it.
 pub struct Runnable {
-    pub code: Code,
     pub bystander_bytes: usize,
     pub trials: Vec<Trial>,
 }
@@ -63,18 +63,23 @@ pub fn module(count: usize, word_bytes: u8) -> Module {
     module
 }
 
+/// An object with the cases' code and their table.
+pub fn object(machine: &'static Machine, cases: &[&Code]) -> Result<Vec<u8>> {
+    let module = module(cases.len(), machine.object.word_bytes);
+    let options = Options { relocation_model: RelocationModel::Static, ..Options::default() };
+    setting::object(machine, &module, &options, module.globals.ids().zip(cases.iter().copied()))
+}
+
 /// Gives the outcome of each case's trials.
-pub fn run(target: &Target<'_>, cases: &[&Runnable]) -> Result<Vec<Vec<Outcome>>> {
+pub fn run(tools: Tools<'_>, object: &[u8], cases: &[&Runnable]) -> Result<Vec<Vec<Outcome>>> {
     if cases.is_empty() {
         return Ok(Vec::new());
     }
-    let (machine, folder) = (target.machine, tempfile::tempdir()?);
-    let (module, folder) = (module(cases.len(), machine.object.word_bytes), folder.path());
-    let options = Options { relocation_model: RelocationModel::Static, ..Options::default() };
-    let functions = module.globals.ids().zip(cases.iter().map(|case| &case.code));
-    std::fs::write(folder.join("cases.o"), object(machine, &module, &options, functions)?)?;
+    let folder = tempfile::tempdir()?;
+    let folder = folder.path();
+    std::fs::write(folder.join("cases.o"), object)?;
     std::fs::write(folder.join("driver.c"), include_str!("driver.c"))?;
-    target.tools.compile(folder, "-no-pie driver.c cases.o -lm -latomic -o cases")?;
+    tools.compile(folder, "-no-pie driver.c cases.o -lm -latomic -o cases")?;
 
     let mut records = Vec::new();
     for (number, case) in cases.iter().enumerate() {
@@ -85,7 +90,7 @@ pub fn run(target: &Target<'_>, cases: &[&Runnable]) -> Result<Vec<Vec<Outcome>>
         }
     }
     std::fs::write(folder.join("trials"), records)?;
-    let ending = target.tools.run(folder, "cases")?;
+    let ending = tools.run(folder, "cases")?;
     let records = std::fs::read(folder.join("trials"))?;
     let mut rest = &records[..];
     let mut outcome = |trial: &Trial| {

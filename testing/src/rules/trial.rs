@@ -4,15 +4,13 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use frazil::ir::interpret::{Interpreter, Stop};
-use frazil::ir::{Op, Type};
+use frazil::ir::{Function, Op, Type};
 
 use super::case::{Case, Cell, Content, PROBE_LIMIT};
 use super::numbers;
-use super::pattern::Tree;
 
-/// How many trials a case gets, and how many sets of operands are drawn to find them.
-const TRIALS: usize = 12;
-const DRAWS: usize = 48;
+/// How many sets of operands are drawn for each trial that is wanted.
+const DRAWS: usize = 4;
 
 pub struct Trial {
     pub before: Vec<u8>,
@@ -20,12 +18,10 @@ pub struct Trial {
     pub after: Option<Vec<u8>>,
 }
 
-/// Trials whose results the IR defines.
-pub fn trials(rng: &mut Rng, tree: &Tree, reference: &Case) -> Vec<Trial> {
-    let constants = tree.nodes.values().filter(|node| matches!(node.op, Some(Op::Const | Op::Fconst)));
-    let constants: Vec<_> = constants.map(|node| (node.ty, node.bits)).collect();
-    let trials = (0..DRAWS).filter_map(|_| interpret(reference, operands(rng, reference, constants.clone())));
-    trials.take(TRIALS).collect()
+/// Up to `count` trials whose results the IR defines. Some operands are near `constants`.
+pub fn trials(rng: &mut Rng, reference: &Case, constants: &[(Type, u128)], count: usize) -> Vec<Trial> {
+    let trials = (0..DRAWS * count).filter_map(|_| interpret(reference, operands(rng, reference, constants.to_vec())));
+    trials.take(count).collect()
 }
 
 fn operands(rng: &mut Rng, case: &Case, mut known: Vec<(Type, u128)>) -> Vec<u8> {
@@ -70,12 +66,12 @@ fn write(area: &mut [u8], cell: &Cell, bits: u128) {
 }
 
 /// Whether two areas differ at most in what the IR leaves open: which NaN arithmetic gives, and which zero is least.
-pub fn agree(tree: &Tree, cells: &[Cell], expected: &[u8], found: &[u8]) -> bool {
+pub fn agree(function: &Function, cells: &[Cell], expected: &[u8], found: &[u8]) -> bool {
     if expected == found {
         return true;
     }
     use Op::*;
-    let has = |ops: &[Op]| tree.nodes.values().any(|node| node.op.is_some_and(|op| ops.contains(&op)));
+    let has = |ops: &[Op]| function.insts.iter().any(|inst| ops.contains(&inst.op));
     let computes =
         has(&[Fadd, Fsub, Fmul, Fdiv, Frem, Fma, Sqrt, Floor, Ceil, Ftrunc, Rint, Fmin, Fmax, Fpext, Fptrunc]);
     let mut found = found.to_vec();

@@ -24,6 +24,11 @@ enum Fate {
 pub fn run(targets: &[(String, Spec)], seeds: Range<u64>) -> Result<()> {
     let (build, mut counts) = (TrialBuild::new(&format!("mutant{}", seeds.start))?, BTreeMap::new());
     let originals: Vec<_> = targets.iter().map(|(_, spec)| trial_build::source(spec)).collect();
+    for source in &originals {
+        if let (Fate::Encodings | Fate::Rules, evidence) = test(&build, source, trial_build::frazil_root(), &[""])? {
+            return Err(format!("the specs fail as they are:\n{evidence}").into());
+        }
+    }
     for seed in seeds {
         let (kind, turn) =
             (Kind::ALL[seed as usize % Kind::ALL.len()], seed as usize / Kind::ALL.len() % targets.len());
@@ -49,7 +54,7 @@ pub fn run(targets: &[(String, Spec)], seeds: Range<u64>) -> Result<()> {
                 Err(faults) => (Fate::Checker, faults.0),
                 Ok(mutant) => match trial_build::source(&mutant[0]) {
                     source if source == originals[turn] => continue,
-                    source => test(&build, &source, folder.path(), &place)?,
+                    source => test(&build, &source, folder.path(), &[&place, ""])?,
                 },
             };
             let [old, new] = [&files[index].text, &text]
@@ -72,15 +77,14 @@ pub fn run(targets: &[(String, Spec)], seeds: Range<u64>) -> Result<()> {
     Ok(())
 }
 
-/// The cheap tests go first: the encodings, and then the rules of the changed entry.
-fn test(build: &TrialBuild, source: &str, folder: &Path, place: &str) -> Result<(Fate, String)> {
+/// Tests the encodings, and then the rules that each of `filters` picks, until something fails.
+fn test(build: &TrialBuild, source: &str, folder: &Path, filters: &[&str]) -> Result<(Fate, String)> {
     build.compile(source)?;
-    for (fate, kind, filter) in
-        [(Fate::Encodings, "encodings", ""), (Fate::Rules, "rules", place), (Fate::Rules, "rules", "")]
-    {
+    let rules = filters.iter().map(|&filter| (Fate::Rules, "rules", filter));
+    for (fate, kind, filter) in [(Fate::Encodings, "encodings", "")].into_iter().chain(rules) {
         let output = build.run(folder, kind, filter)?;
         if !output.status.success() {
-            return Ok((fate, String::from_utf8_lossy(&output.stdout).into_owned()));
+            return Ok((fate, String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()));
         }
     }
     Ok((Fate::Survived, String::new()))
