@@ -227,6 +227,10 @@ fn compute(inst: Inst, types: &[Type], operands: &[Datum]) -> Result<Vec<Datum>,
         (op, _) if op.info().name.ends_with("_wide") => return double_word(inst, types, operands),
         (Op::JoinFloat, _) => regroup(&operands.concat(), types[0].bits(), inst.ty.bits(), 1),
         (Op::SplitFloat, [a]) => return Ok(halves(a, inst.ty)),
+        (Op::Udivrem | Op::Sdivrem, _) => {
+            let parts = if inst.op == Op::Udivrem { [Op::Udiv, Op::Urem] } else { [Op::Sdiv, Op::Srem] };
+            return parts.map(|op| Ok(compute(Inst { op, ..inst }, types, operands)?.concat())).into_iter().collect();
+        }
         (op, []) => return Err(Stop::NeedsMachine(op)),
         _ => {
             let lane = |place: usize| {

@@ -29,6 +29,12 @@ pub enum Surroundings {
     LiveRegisters,
     /// Some do, so that the operands get other registers.
     SomeRegisters,
+    /// Many operands are constants. The allocator makes them where they are needed, in ways that may change the flags.
+    Constants,
+}
+
+impl Surroundings {
+    pub const ALL: [Self; 4] = [Self::LiveFlags, Self::LiveRegisters, Self::SomeRegisters, Self::Constants];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +69,7 @@ struct Builder<'a> {
     case: Case,
     tree: &'a Tree,
     rng: Rng,
+    surroundings: Surroundings,
     is_reference: bool,
     area: Value,
     block: Block,
@@ -77,19 +84,27 @@ pub fn build(machine: &Machine, tree: &Tree, surroundings: Surroundings, seed: u
     function.attributes.no_unwind_table = true;
     let (block, area) = (function.new_block(), function.param(machine.word, 0));
     let case = Case { function, root: area, cells: Vec::new(), size: 0, bystander_bytes: 0 };
-    let mut builder =
-        Builder { case, tree, rng: Rng::with_seed(seed), is_reference, area, block, values: BTreeMap::new() };
-    builder.body(machine, surroundings);
+    let mut builder = Builder {
+        case,
+        tree,
+        rng: Rng::with_seed(seed),
+        surroundings,
+        is_reference,
+        area,
+        block,
+        values: BTreeMap::new(),
+    };
+    builder.body(machine);
     builder.case
 }
 
 impl<'a> Builder<'a> {
-    fn body(&mut self, machine: &Machine, surroundings: Surroundings) {
-        let probe = (surroundings == Surroundings::LiveFlags).then(|| self.input(Type::I32, Content::Probe));
-        let early = self.rng.bool().then(|| self.load_bystanders(machine, surroundings));
+    fn body(&mut self, machine: &Machine) {
+        let probe = (self.surroundings == Surroundings::LiveFlags).then(|| self.input(Type::I32, Content::Probe));
+        let early = self.rng.bool().then(|| self.load_bystanders(machine));
         let operands = self.register_operands();
         let choices = [(); 2].map(|()| self.operand(machine.word));
-        let bystanders = early.unwrap_or_else(|| self.load_bystanders(machine, surroundings));
+        let bystanders = early.unwrap_or_else(|| self.load_bystanders(machine));
 
         let (root_path, root) = self.tree.nodes.first_key_value().expect("a tree has a root");
         if root.op == Some(Op::Branch) {
@@ -105,7 +120,7 @@ impl<'a> Builder<'a> {
                     let chosen = self.case.function.select(value, choices[0], choices[1]);
                     self.output(chosen);
                 }
-                _ => self.output_results(root, &results, surroundings),
+                _ => self.output_results(root, &results),
             }
         }
         for operand in operands {
@@ -126,8 +141,8 @@ impl<'a> Builder<'a> {
     }
 
     /// A narrow result is also widened, which trusts what its instruction says of the upper bits.
-    fn output_results(&mut self, root: &Node, results: &[Value], surroundings: Surroundings) {
-        let hides = surroundings != Surroundings::LiveFlags || root.op.is_some_and(|op| op.is(Traits::CONSTANT));
+    fn output_results(&mut self, root: &Node, results: &[Value]) {
+        let hides = self.surroundings != Surroundings::LiveFlags || root.op.is_some_and(|op| op.is(Traits::CONSTANT));
         for &result in results {
             let mut value = if hides { self.opaque(result) } else { result };
             let function = &mut self.case.function;
@@ -179,8 +194,8 @@ impl<'a> Builder<'a> {
 
     /// A value in a register, or now and then a constant.
     fn operand(&mut self, ty: Type) -> Value {
-        if self.rng.u8(..8) == 0 {
-            let bits = if self.rng.bool() { 0 } else { numbers::sample(&mut self.rng, ty, &[]) };
+        if self.rng.u8(..16) < if self.surroundings == Surroundings::Constants { 8 } else { 1 } {
+            let bits = if self.rng.u8(..3) != 0 { 0 } else { numbers::sample(&mut self.rng, ty, &[]) };
             return self.constant(ty, bits);
         }
         self.input(ty, Content::Dirty)
@@ -259,13 +274,13 @@ impl<'a> Builder<'a> {
     }
 
     /// As many values of each register file as it has registers, or fewer. Each comes with its offset.
-    fn load_bystanders(&mut self, machine: &Machine, surroundings: Surroundings) -> Vec<(usize, Value)> {
+    fn load_bystanders(&mut self, machine: &Machine) -> Vec<(usize, Value)> {
         let mut bystanders = Vec::new();
         let float = [Type::F64, Type::F32].into_iter().find(|&ty| machine.holds(ty));
         for ty in float.into_iter().chain([machine.word]) {
             let all = (machine.class(machine.type_info(ty).class) & machine.allocatable).count_ones();
-            let count = match surroundings {
-                Surroundings::LiveFlags => 0,
+            let count = match self.surroundings {
+                Surroundings::LiveFlags | Surroundings::Constants => 0,
                 Surroundings::LiveRegisters => all,
                 Surroundings::SomeRegisters => self.rng.u32(..=all),
             };

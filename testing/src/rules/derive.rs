@@ -6,7 +6,7 @@ use frazil::ir::{Function, Module, Op};
 use frazil::pipeline::{Context, Session};
 use frazil::target::{Machine, RuleId};
 use frazil_spec::Spec;
-use frazil_spec::model::Rule;
+use frazil_spec::model::{Action, Rule};
 
 use super::case::{self, Cell, Surroundings};
 use super::pattern::{Pattern, attributes, operations};
@@ -16,7 +16,7 @@ use super::trial::{self, Trial};
 use super::{flags, places};
 
 /// A rule gets at least this many tests, unless this many trees are tried first.
-const LEAST_TESTS: usize = 6;
+const LEAST_TESTS: usize = 8;
 const MAX_TURNS: usize = 90;
 /// How often each test runs.
 const TRIALS: usize = 16;
@@ -49,19 +49,22 @@ impl<'a> Deriver<'a> {
         Self { machine, spec, switches, module, context: Context::default() }
     }
 
-    /// Adds tests that fire the rule. They depend on nothing but the rule's number. Fails if one cannot be compiled.
+    /// Adds tests that fire the rule. They depend on nothing but the rule's number. Fails if one cannot be compiled
+    /// or interpreted.
     pub fn derive(&mut self, id: RuleId, rule: &Rule, tests: &mut Vec<Test>) -> Result<(), String> {
         let (machine, mut rng) = (self.machine, Rng::with_seed(id.0.into()));
         let pattern = Pattern::new(self.spec, machine, rule);
         let choices = |op| if op == Op::Const { 12 } else { attributes(op).len() };
-        let (least_turns, start) = (operations(rule).map(choices).max().unwrap_or(0), tests.len());
+        // More can go wrong between instructions than within one.
+        let instructions = rule.actions.iter().filter(|action| matches!(action, Action::Emit { .. })).count();
+        let least_turns = operations(rule).map(choices).fold(if instructions > 1 { 40 } else { 0 }, usize::max);
+        let start = tests.len();
         for turn in 0..MAX_TURNS {
             if turn >= least_turns && tests.len() >= start + LEAST_TESTS {
                 break;
             }
             let Some(tree) = pattern.sample(&mut rng, self.switches, turn) else { continue };
-            let all = [Surroundings::LiveFlags, Surroundings::LiveRegisters, Surroundings::SomeRegisters];
-            let (surroundings, seed) = (all[turn % all.len()], rng.u64(..));
+            let (surroundings, seed) = (Surroundings::ALL[turn % Surroundings::ALL.len()], rng.u64(..));
             let [case, reference] =
                 [false, true].map(|is_reference| case::build(machine, &tree, surroundings, seed, is_reference));
 
@@ -81,7 +84,8 @@ impl<'a> Deriver<'a> {
             };
             let constants = tree.nodes.values().filter(|node| matches!(node.op, Some(Op::Const | Op::Fconst)));
             let constants: Vec<_> = constants.map(|node| (node.ty, node.bits)).collect();
-            let trials = trial::trials(&mut rng, &reference, &constants, TRIALS);
+            let trials = trial::trials(&mut rng, &reference, &constants, TRIALS)
+                .map_err(|stop| format!("needs the interpreter to know it, or else a scenario: {stop}"))?;
             if trials.is_empty() {
                 continue;
             }
@@ -111,11 +115,12 @@ impl Test {
             .zip(outcomes)
             .find_map(|(trial, outcome)| Some((trial, self.complaint(trial, outcome)?)))?;
         let context = match self.surroundings {
-            Surroundings::LiveFlags => "the last comparison's flags",
-            _ => "other values",
+            Surroundings::LiveFlags => " and the last comparison's flags live across it",
+            Surroundings::LiveRegisters | Surroundings::SomeRegisters => " and other values live across it",
+            Surroundings::Constants => "",
         };
         Some(format!(
-            "{complaint}, with {} and {context} live across it\n{}  rules: {}\n{}",
+            "{complaint}, with {}{context}\n{}  rules: {}\n{}",
             self.setting,
             trial.describe(&self.cells, found),
             places(machine, self.serving.iter().copied()),

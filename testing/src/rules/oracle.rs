@@ -95,7 +95,7 @@ fn the_interpreter_agrees_with_llc() {
         let mut cells = [0, 16, 32].map(|offset| Cell { offset, ty, content: Content::Exact }).to_vec();
         cells.push(Cell { offset: 48, ty: result, content: Content::Result });
         let case = Case { function, root: Value::NONE, cells, size: 64, bystander_bytes: 0 };
-        (Runnable { bystander_bytes: 0, trials: trial::trials(&mut rng, &case, &[], TRIALS) }, case)
+        (Runnable { bystander_bytes: 0, trials: trial::trials(&mut rng, &case, &[], TRIALS).unwrap() }, case)
     };
     let (runnables, cases): (Vec<_>, Vec<_>) = operations.iter().enumerate().map(read).unzip();
     let tools = Tools::built_in("x86_64").unwrap();

@@ -18,6 +18,7 @@ void symbols(uintptr_t *), frames(void **), bulk(char *), *own_thread_address(vo
 int globals(int), thread_locals(int, int, int), calls(int, void *, void *), stack_arguments(int, int *);
 int tail_call(int, int, int), own_tail_call(int, int, int), indirect_tail_call(void *, int, int);
 int by_value(int *), variadic(int, ...), slots(int), jumps(int), guarded(void);
+int *neighbours(int *, int *);
 float floats(float, double);
 double doubles(double);
 struct six structure(int);
@@ -113,6 +114,10 @@ int main(void) {
   EXPECT((uintptr_t)seen[3] - (uintptr_t)main < 0x4000, 1), EXPECT((uintptr_t)seen - (uintptr_t)seen[2] < 0x4000, 1);
   BEGIN(jumps);
   for (int key = 0; key < 9; key++) EXPECT(jumps(key), ((int[]){10, 21, 32, 43, 54, 10, 32, -1, -2})[key]);
+
+  _Alignas(8) int from[] = {1, 2, 3, 4, 0}, to[7] = {9, 9, 9, 9, 9, 9, 9};
+  BEGIN(neighbours), EXPECT(neighbours(to, from) - to, 7);
+  for (int n = 0; n < 7; n++) EXPECT(to[n], ((int[]){2, 3, 9, 4, 9, 0, 9})[n]);
 
   char bytes[49];
   memset(bytes, 1, sizeof bytes);

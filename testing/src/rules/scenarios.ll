@@ -217,6 +217,29 @@ even:
   ret i32 -2
 }
 
+; Accesses that a target may fuse: in pairs, and with the step of their address.
+define ptr @neighbours(ptr %to, ptr %from) {
+entry:
+  %from.second = getelementptr i32, ptr %from, i32 1
+  %first = load i32, ptr %from, align 8
+  %second = load i32, ptr %from.second, align 4
+  %to.second = getelementptr i32, ptr %to, i32 1
+  store i32 %second, ptr %to, align 8
+  store i32 %first, ptr %to.second, align 4
+  br label %loop
+loop:
+  %source = phi ptr [%from.second, %entry], [%next.source, %loop]
+  %target = phi ptr [%to.second, %entry], [%next.target, %loop]
+  %next.source = getelementptr i32, ptr %source, i32 1
+  %word = load i32, ptr %next.source
+  store i32 %word, ptr %target
+  %next.target = getelementptr i32, ptr %target, i32 2
+  %is_last = icmp eq i32 %word, 0
+  br i1 %is_last, label %done, label %loop
+done:
+  ret ptr %next.target
+}
+
 ; These may go through vector registers.
 define void @bulk(ptr %bytes) {
   call void @llvm.memset.p0.i32(ptr %bytes, i8 0, i32 16, i1 false)

@@ -34,7 +34,7 @@ pub fn is_needed_for(rule: &Rule) -> bool {
     operations(rule).any(needs_machine) || rule.subject.types.iter().flatten().any(|ty| ty.is_vector())
 }
 
-/// Runs the scenarios as a static program, as a position-independent one, and with the code of a library: each with
+/// Runs the scenarios as a static program, as a position-independent one, and as a shared library: each with
 /// all of the features that their rules ask about, and with none.
 pub fn run(target: &Target<'_>, spec: &Spec, findings: &mut Findings) -> Result<()> {
     let (machine, folder) = (target.machine, tempfile::tempdir()?);
@@ -66,8 +66,13 @@ pub fn run(target: &Target<'_>, spec: &Spec, findings: &mut Findings) -> Result<
         }
         let functions = compiled.iter().map(|(id, code, _)| (*id, code));
         std::fs::write(folder.join("scenarios.o"), object(machine, &module, &options, functions)?)?;
-        let linking = if setting.is_pic() { "-pie" } else { "-no-pie" };
-        target.tools.compile(folder, &format!("{linking} checks.o scenarios.o -o scenarios"))?;
+        if is_executable {
+            let linking = if setting.is_pic() { "-pie" } else { "-no-pie" };
+            target.tools.compile(folder, &format!("{linking} checks.o scenarios.o -o scenarios"))?;
+        } else {
+            target.tools.compile(folder, "-shared scenarios.o -o library.so")?;
+            target.tools.compile(folder, "checks.o ./library.so -o scenarios")?;
+        }
         findings.fired.extend(compiled.iter().flat_map(|function| &function.2));
 
         let ending = target.tools.run(folder, "scenarios")?;

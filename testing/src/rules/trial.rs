@@ -19,9 +19,9 @@ pub struct Trial {
 }
 
 /// Up to `count` trials whose results the IR defines. Some operands are near `constants`.
-pub fn trials(rng: &mut Rng, reference: &Case, constants: &[(Type, u128)], count: usize) -> Vec<Trial> {
-    let trials = (0..DRAWS * count).filter_map(|_| interpret(reference, operands(rng, reference, constants.to_vec())));
-    trials.take(count).collect()
+pub fn trials(rng: &mut Rng, reference: &Case, constants: &[(Type, u128)], count: usize) -> Result<Vec<Trial>, Stop> {
+    let trials = (0..DRAWS * count).map(|_| interpret(reference, operands(rng, reference, constants.to_vec())));
+    trials.filter(|trial| !matches!(trial, Err(Stop::Undefined(_)))).take(count).collect()
 }
 
 fn operands(rng: &mut Rng, case: &Case, mut known: Vec<(Type, u128)>) -> Vec<u8> {
@@ -44,16 +44,16 @@ fn operands(rng: &mut Rng, case: &Case, mut known: Vec<(Type, u128)>) -> Vec<u8>
     area
 }
 
-fn interpret(case: &Case, before: Vec<u8>) -> Option<Trial> {
+fn interpret(case: &Case, before: Vec<u8>) -> Result<Trial, Stop> {
     let (mut interpreter, size) = (Interpreter::default(), case.size as u64);
     let area = interpreter.memory.allocate(size, 4);
-    interpreter.memory.bytes(area, size).ok()?.iter_mut().zip(&before).for_each(|(place, &byte)| *place = Some(byte));
-    let after = match interpreter.run(&case.function, &[vec![Some(area.into())]]) {
-        Ok(_) => Some(interpreter.memory.bytes(area, size).ok()?.iter().copied().collect::<Option<_>>()?),
-        Err(Stop::Trap) => None,
-        Err(_) => return None,
+    interpreter.memory.bytes(area, size)?.iter_mut().zip(&before).for_each(|(place, &byte)| *place = Some(byte));
+    match interpreter.run(&case.function, &[vec![Some(area.into())]]) {
+        Err(Stop::Trap) => return Ok(Trial { before, after: None }),
+        ending => ending?,
     };
-    Some(Trial { before, after })
+    let after: Option<_> = interpreter.memory.bytes(area, size)?.iter().copied().collect();
+    Ok(Trial { before, after: Some(after.ok_or(Stop::Undefined("an undefined result"))?) })
 }
 
 fn read(area: &[u8], cell: &Cell) -> u128 {
