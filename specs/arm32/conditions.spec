@@ -28,8 +28,12 @@ inst CMP_IF(a: core, b: core, c: cc)
   bytes  with_register(c, 10, 1, 0, a, b)
   writes flags
 
+inst CMP_IMM_IF(a: core, value: rotated, c: cc)
+  asm    "cmp{c} {a}, #{value}"
+  bytes  with_immediate(c, 10, 1, 0, a, value)
+  writes flags
+
 rule cond c => TEST_IMM<tst>(c, 1); cc.ne
-rule cond and(a, b) => TEST<tst>(zext<i32>(a), b); cc.ne
 rule cond icmp(p, a: i32, b) => TEST<cmp>(a, b); code_of(p)
 rule cond icmp(p, a: i32, k: rotated) => TEST_IMM<cmp>(a, k); code_of(p)
 rule cond icmp(p, a: i32, k: only_negated) => TEST_IMM<cmn>(a, -k); code_of(p)
@@ -40,6 +44,28 @@ rule<t: i8 | i16 | i32> cond icmp(p, and<t>(a, k: int), 0) if is_equality(p) && 
 rule<t: i8 | i16> cond icmp(slt, a: t, 0) => TEST_IMM<tst>(a, 1 << t.bits - 1); cc.ne
 rule<t: i8 | i16> cond icmp(sgt, a: t, -1) => TEST_IMM<tst>(a, 1 << t.bits - 1); cc.eq
 rule cond icmp(p, a: i8, 0) if is_equality(p) => TEST_IMM<tst>(a, 0xFF); code_of(p)
+
+# Two comparisons in a row. The second runs only if the first leaves the answer open, so the second's condition must
+# also give the right answer on the flags of the first.
+
+## When a predicate holds, as a set of: equal, below and less, below but greater, above but less, above and greater.
+fn outcomes(p) = 0b01011_10100_10101_01010_00111_11000_11001_00110_11110_00001 >> 5 * p & 31
+fn implies(p, q) = outcomes(p) & ~outcomes(q) == 0
+
+table junctions(inverts)
+  and 0
+  or  1
+
+fn chains(op, p, q) = if op == and { implies(q, p) } else { implies(p, q) }
+
+rule<op: junctions> cond op(icmp(p, a: i32, b), icmp(q, c: i32, d)) if chains(op, p, q) =>
+  TEST<cmp>(a, b); CMP_IF(c, d, code_of(p) ^ op.inverts); code_of(q)
+rule<op: junctions> cond op(icmp(p, a: i32, k: rotated), icmp(q, c: i32, d)) if chains(op, p, q) =>
+  TEST_IMM<cmp>(a, k); CMP_IF(c, d, code_of(p) ^ op.inverts); code_of(q)
+rule<op: junctions> cond op(icmp(p, a: i32, k: rotated), icmp(q, c: i32, l: rotated)) if chains(op, p, q) =>
+  TEST_IMM<cmp>(a, k); CMP_IMM_IF(c, l, code_of(p) ^ op.inverts); code_of(q)
+rule cond select(a, b, 0) => and(a, b)
+rule cond select(a, -1, b) => or(a, b)
 
 ## Whether a predicate is one of less and not less, which a subtraction with borrow answers.
 fn is_less(p) = p & 2 != 0
@@ -106,4 +132,6 @@ inst SET(out dst: core, c: cc)
     CONSTANT(dst, 0); CONSTANT_IF(dst, 1, c)
 
 rule<op: comparisons> i1 c @ op() => SET(c)
+rule i1 and(a, c @ icmp()) => CONSTANT_UNLESS(a, 0, c)
+rule i1 or(a, c @ icmp()) => CONSTANT_IF(a, 1, c)
 rule<op: icmp | fcmp> i32 add(a, zext(c @ op<i1>())) => ALU_IMM_IF<add>(a, a, 1, c)

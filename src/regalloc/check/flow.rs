@@ -26,8 +26,8 @@ const FIRST_SLOT: Place = 64;
 /// How many loops around a block are searched for a leap.
 const MAX_LEAP_DEPTH: usize = 32;
 
-/// A place must hold part of a value. A value has a part for each unit of its register, and a slot has a piece for
-/// each unit that is stored in it.
+/// A place must hold part of a value. A value has as many parts as any register of its shape has units. A slot, or
+/// a unit that holds several parts, has a piece for each.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Need {
     place: Place,
@@ -153,12 +153,15 @@ impl Flow<'_> {
     fn parts(&self, operand: Operand) -> impl Iterator<Item = Need> + use<> {
         let (machine, ty) = (self.subject.code.machine, self.subject.ty(operand));
         let slot = (!operand.reg.is_some()).then(|| self.slot_of(operand));
-        let any_register = registers_of(machine.class(machine.type_info(ty).class)).next();
-        let reg = any_register.filter(|_| slot.is_some()).unwrap_or(operand.reg);
-        let units = machine.shape_of(ty).units[reg.index()].max(1);
-        let (value, bits) = (operand.vreg(), (ty.bits() / units.count_ones()) as u8);
-        registers_of(units).zip(0..).map(move |(unit, part)| {
-            let (place, piece) = slot.map_or((unit.0.into(), 0), |slot| (slot, part));
+        let shape = machine.shape_of(ty);
+        let count =
+            if shape.is_wide { shape.units.iter().map(|units| units.count_ones()).fold(1, u32::max) } else { 1 };
+        let units = shape.units[operand.reg.index()].max(1);
+        let (value, bits, per_unit) =
+            (operand.vreg(), (ty.bits() / count) as u8, (count / units.count_ones()).max(1) as u8);
+        (0..count as u8).map(move |part| {
+            let in_register = (units.trailing_zeros() + u32::from(part / per_unit), part % per_unit);
+            let (place, piece) = slot.map_or(in_register, |slot| (slot, part));
             Need { place, piece, value, part, bits }
         })
     }
