@@ -3,8 +3,15 @@
 //! Frazil's own code keeps the flags live across few instructions, so a missing `writes flags` could go unseen for
 //! long. Here the comparison that ends a test moves up past every instruction that claims not to disturb it.
 
+use std::cell::Cell;
+
 use frazil::mir::{MachineFunction, MachineInst, Operand, Role};
 use frazil::target::{FormTraits, Machine};
+
+thread_local! {
+    /// How many instructions the comparisons have passed. Were it none, the flags would be untested.
+    pub static PASSED: Cell<usize> = const { Cell::new(0) };
+}
 
 pub fn hoist_last_comparison(machine: &Machine, mir: &mut MachineFunction) {
     let is = |inst: &MachineInst, traits| machine.form(inst.form).is(traits);
@@ -13,7 +20,7 @@ pub fn hoist_last_comparison(machine: &Machine, mir: &mut MachineFunction) {
     let Some(block) = mir.blocks.iter().map(|block| block.insts.range()).find(returns) else { return };
     let Some(last) = block.clone().rfind(|&at| is(&mir.insts[at], FormTraits::WRITES_FLAGS)) else { return };
     let operands = mir.operands_of(mir.insts[last]);
-    if !operands.iter().all(|operand| matches!(operand.role, Role::Use | Role::Immediate)) {
+    if !operands.iter().all(|operand| matches!(operand.role, Role::Use | Role::UseEither | Role::Immediate)) {
         return;
     }
     let units = |operands: &[Operand], has_role: fn(Role) -> bool| {
@@ -28,4 +35,5 @@ pub fn hoist_last_comparison(machine: &Machine, mir: &mut MachineFunction) {
     };
     let first = (block.start..last).rfind(is_barrier).map_or(block.start, |barrier| barrier + 1);
     mir.insts[first..=last].rotate_right(1);
+    PASSED.set(PASSED.get() + last - first);
 }

@@ -65,6 +65,10 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
         format!("{fired} of {} rules fired in {} functions, run {trials} times", chosen.len(), tests.len());
     findings.list_failures(report);
     ran_scenarios?;
+    let has_flags = spec.forms.iter().any(|form| form.is("writes_flags"));
+    if flags::PASSED.take() == 0 && has_flags && chosen.len() == machine.rules.len() {
+        report.failures.push("no comparison could be moved, so `writes flags` is untested".into());
+    }
     findings.list_unfired(machine, spec, &chosen, report);
     Ok(())
 }
