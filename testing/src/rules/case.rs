@@ -242,6 +242,9 @@ impl<'a> Builder<'a> {
         }
         let node = &self.tree.nodes[path];
         let operands: Vec<_> = node.operands.iter().map(|operand| self.value(operand)).collect();
+        if matches!(node.op, Some(Op::Cmpxchg | Op::CmpxchgWide)) && self.rng.bool() {
+            self.meet_expectation(&operands);
+        }
         let value = match node.op {
             None => {
                 let offset = self.cell(node.ty, Content::Exact, 0);
@@ -254,6 +257,15 @@ impl<'a> Builder<'a> {
         };
         self.values.insert(path, value);
         value
+    }
+
+    /// Stores what a compare-and-exchange expects, which random memory would hardly ever hold.
+    fn meet_expectation(&mut self, operands: &[Value]) {
+        let function = &mut self.case.function;
+        for (&expected, n) in operands[1..=operands.len() / 2].iter().zip(0..) {
+            let place = function.offset(operands[0], n * i64::from(function.word.bytes()));
+            function.store(place, expected, 0);
+        }
     }
 
     fn constant(&mut self, ty: Type, bits: u128) -> Value {
