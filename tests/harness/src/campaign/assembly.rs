@@ -37,7 +37,10 @@ fn compare(target: &Target, module: &Path, frazil: impl Fn() -> Command, text: &
     for (name, mut assembler) in [("as", target.gnu("as")), ("llvm-mc", llvm_mc)] {
         let assembled = text.with_extension(format!("{name}.o"));
         let difference = match assembler.arg(text).arg("-o").arg(&assembled).run()?.checked() {
-            Ok(_) => first_difference(&instructions(&assembled)?, &ours, Some(BY_SECTION)),
+            Ok(_) => {
+                let theirs = instructions(&assembled)?;
+                first_difference(&theirs, &with_immediates(&ours, &theirs), Some(BY_SECTION))
+            }
             Err(failure) => Some(failure),
         };
         if let Some(difference) = difference {
@@ -45,6 +48,15 @@ fn compare(target: &Target, module: &Path, frazil: impl Fn() -> Command, text: &
         }
     }
     Ok(None)
+}
+
+/// Frazil may leave to the linker an immediate that an assembler works out, and our line then ends at its `#`.
+/// Fills those in from `theirs`.
+fn with_immediates(ours: &str, theirs: &str) -> String {
+    let pairs = ours.lines().zip(theirs.lines().chain(std::iter::repeat("")));
+    pairs
+        .flat_map(|(line, other)| [if line.ends_with('#') && other.starts_with(line) { other } else { line }, "\n"])
+        .collect()
 }
 
 fn instructions(object: &Path) -> Result<String> {
