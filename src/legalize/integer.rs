@@ -49,7 +49,7 @@ impl Emitter<'_> {
     }
 
     /// Moves a number from its container into that of `ty`.
-    fn resize(&mut self, parts: Parts, ty: Type, signed: bool) -> Parts {
+    pub fn resize(&mut self, parts: Parts, ty: Type, signed: bool) -> Parts {
         let (limb, count) = self.limbs(ty);
         let low = self.lower_bits(self.low(parts), limb);
         let low = self.function.resize(low, limb, signed);

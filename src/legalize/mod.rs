@@ -13,6 +13,7 @@ mod integer;
 mod known;
 mod memory;
 mod multiply;
+mod quad;
 mod rebuild;
 mod shift;
 mod switch;
@@ -41,6 +42,11 @@ impl Legalizer {
     /// Is filled while it is `Some`.
     pub fn lineage(&mut self) -> &mut Option<Lineage> {
         &mut self.rebuilder.lineage
+    }
+
+    /// Says whether an `f128` is held in two 64-bit words, and passed as an `i128` is. If not, it is refused.
+    pub fn split_quads(&mut self, splits: bool) {
+        self.rebuilder.splits_quads = splits;
     }
 
     /// `legal` has `void`, the common integers up to the word, and the floats that the target has. Any other float is

@@ -24,6 +24,7 @@ pub(super) enum Step {
 
 #[derive(Default)]
 pub(super) struct Rebuilder {
+    pub splits_quads: bool,
     /// The instructions as they were. Slots, parameters, successors and wide constants stay in the function.
     old: Function,
     map: IdVec<Value, Value>,
@@ -39,6 +40,7 @@ pub(super) struct Rebuilder {
 pub(super) struct Rebuild<'a> {
     pub step: Step,
     legal: TypeMask,
+    splits_quads: bool,
     pub old: &'a Function,
     pub out: Emitter<'a>,
     /// For each old value: the new one, or [`SPLIT`] and the place of its parts, or [`Value::NONE`].
@@ -51,12 +53,14 @@ pub(super) struct Rebuild<'a> {
 impl Rebuilder {
     pub fn run(&mut self, function: &mut Function, step: Step, legal: TypeMask) -> Result<()> {
         self.take_instructions(function);
-        let Self { old, map, pool, operands, values, phis, reached, pending, lineage } = self;
+        let splits_quads = self.splits_quads && function.word == Type::I64;
+        let Self { old, map, pool, operands, values, phis, reached, pending, lineage, .. } = self;
         map.reset(old.insts.len(), Value::NONE);
         reached.reset(old.blocks.len(), false);
         phis.clear();
         pending.clear();
-        let mut rebuild = Rebuild { step, legal, old, out: Emitter::new(function, pool), map, values, phis };
+        let mut rebuild =
+            Rebuild { step, legal, splits_quads, old, out: Emitter::new(function, pool), map, values, phis };
 
         reached[Block(0)] = true;
         pending.push(Block(0));
@@ -114,7 +118,8 @@ impl Rebuild<'_> {
 
     /// Refuses a type that this step can neither keep nor split.
     pub fn check(&self, ty: Type, op: Op) -> Result<()> {
-        if self.step == Step::Vectors || ty.is_integer() || self.keeps(ty) { Ok(()) } else { Err(refusal(op, ty)) }
+        let splits = self.step == Step::Vectors || ty.is_integer() || ty == Type::F128 && self.splits_quads;
+        if splits || self.keeps(ty) { Ok(()) } else { Err(refusal(op, ty)) }
     }
 
     fn block(&mut self, block: Block, operands: &mut Vec<Split>) -> Result<()> {
@@ -237,6 +242,9 @@ impl Rebuild<'_> {
             _ => {
                 let parts = match self.step {
                     Step::Vectors => self.out.vector_operation(inst, operands),
+                    _ if inst.ty == Type::F128 || operands.iter().any(|operand| operand.ty == Type::F128) => {
+                        self.out.quad_operation(inst, operands)
+                    }
                     Step::Integers => self.out.integer_operation(inst, operands),
                 }?;
                 if inst.ty != Type::VOID {
