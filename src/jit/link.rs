@@ -102,9 +102,11 @@ impl<'a> Linker<'a> {
                 continue;
             }
             contents.runs.iter().for_each(|run| self.memory.write(start + run.offset as usize, &run.bytes));
-            for fixup in &contents.fixups {
+            for (index, fixup) in contents.fixups.iter().enumerate() {
                 let offset = start + fixup.offset as usize;
-                let value = self.value(fixup, Some(self.memory.address(offset)));
+                let is_second = fixup.kind.base == RelocationBase::Previous;
+                let first = &contents.fixups[index.saturating_sub(is_second.into())];
+                let value = self.value(first, Some(self.memory.address(start + first.offset as usize)));
                 let patched = value.and_then(|value| layout::patch(self.memory.at(offset), fixup.kind, value));
                 patched.map_err(|error| unit.plan.blame(error, fixup.owner))?;
             }
@@ -163,7 +165,9 @@ impl<'a> Linker<'a> {
                 self.memory.address(self.segments.entries[&fixup.target])
             }
             (RelocationBase::Got, _) => table,
-            (RelocationBase::TlsOffsetEntry | RelocationBase::TlsOffset, _) => return Err(refuse()),
+            (RelocationBase::TlsOffsetEntry | RelocationBase::TlsOffset | RelocationBase::Previous, _) => {
+                return Err(refuse());
+            }
         };
         let origin = match fixup.kind.origin {
             RelocationOrigin::Zero => 0,

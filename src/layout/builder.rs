@@ -112,11 +112,24 @@ impl<'a> Builder<'a> {
                 self.refer(id, start, Reference { offset, size, target, minus, addend })?;
             }
         }
+        let mut previous = 0;
         for relocation in &code.relocations {
-            let target = self.target(id, code, relocation.symbol);
+            let (target, addend) = if relocation.kind.base == RelocationBase::Previous {
+                let location = Location { section, offset: start.offset + u64::from(previous) };
+                (
+                    Target::Local(self.unit.locals.add(Local {
+                        location,
+                        function: id,
+                        symbol: Symbol::Label(previous),
+                    })),
+                    0,
+                )
+            } else {
+                (self.target(id, code, relocation.symbol), relocation.addend)
+            };
             let offset = start.offset + u64::from(relocation.offset);
-            let fixup = Fixup { offset, kind: relocation.kind, target, addend: relocation.addend, owner: id };
-            self.unit.contents[section].fixups.push(fixup);
+            self.unit.contents[section].fixups.push(Fixup { offset, kind: relocation.kind, target, addend, owner: id });
+            previous = relocation.offset;
         }
         for &(block, label) in &code.exported_blocks {
             let target = self.target(id, code, Symbol::Label(label));
@@ -332,11 +345,14 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Fills the fields of `section` that need no linker.
+    /// Fills the fields of `section` that need no linker. A pair stays whole: the linker looks the first up.
     fn settle(&mut self, section: SectionId) -> Result<()> {
         let mut fixups = std::mem::take(&mut self.unit.contents[section].fixups);
+        let pairs = fixups.windows(2).filter(|pair| pair[1].kind.base == RelocationBase::Previous);
+        let mut paired = pairs.map(|pair| pair[0].offset).collect::<Vec<_>>().into_iter().peekable();
         fixups.retain(|fixup| {
-            let is_relative = fixup.kind.origin == RelocationOrigin::Place
+            let is_relative = paired.next_if_eq(&fixup.offset).is_none()
+                && fixup.kind.origin == RelocationOrigin::Place
                 && matches!(fixup.kind.base, RelocationBase::Symbol | RelocationBase::Callee);
             let target = self.unit.final_location(fixup.target).filter(|to| is_relative && to.section == section);
             let Some(target) = target else { return true };

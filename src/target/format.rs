@@ -96,6 +96,8 @@ pub enum RelocationBase {
     TlsOffsetEntry,
     /// The symbol's offset from the thread pointer.
     TlsOffset,
+    /// The value of the relocation before this one, whose place it names instead of a symbol.
+    Previous,
 }
 
 /// The address that a relocation subtracts.

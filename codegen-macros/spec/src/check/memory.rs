@@ -12,7 +12,8 @@ use crate::model::{
 use crate::source::{Checked, fault};
 use crate::syntax::ast::{Clause, Declaration, ExprKind, Statement};
 
-const BASES: [&str; 7] = ["symbol", "callee", "got_entry", "got", "tls_descriptor", "tls_offset_entry", "tls_offset"];
+const BASES: [&str; 8] =
+    ["symbol", "callee", "got_entry", "got", "tls_descriptor", "tls_offset_entry", "tls_offset", "previous"];
 const ORIGINS: [&str; 3] = ["place", "end", "got"];
 
 impl Checker {

@@ -62,7 +62,9 @@ impl Checker {
         if matches!(self.eval_guard(header.guard, scope), Ok(Term::Const(0))) {
             return Ok(());
         }
-        let is_condition = header.ty.and_then(Expr::as_name) == Some("cond");
+        // Where there are no flags, a condition is an `i1` like any other.
+        let says_condition = header.ty.and_then(Expr::as_name) == Some("cond");
+        let is_condition = says_condition && !self.spec.conditions.is_empty();
         let root = match &header.pattern.kind {
             ExprKind::Bound(_, inner) => inner,
             _ => header.pattern,
@@ -75,9 +77,9 @@ impl Checker {
         };
         let index = self.pattern_operation(call, scope)?;
         let (operation, word) = (self.spec.operations[index].clone(), self.spec.word());
-        let results = match header.ty.filter(|_| !is_condition) {
+        let results = match header.ty.filter(|_| !says_condition) {
             Some(ty) => self.eval_members(std::slice::from_ref(ty), scope)?,
-            None => is_condition.then_some((Val::Type(Type::I1), root.span)).into_iter().collect(),
+            None => says_condition.then_some((Val::Type(Type::I1), root.span)).into_iter().collect(),
         };
         let results = results.iter().map(|(ty, span)| ty.ty(*span).map(Some)).collect::<Checked<Vec<_>>>()?;
         for result in if results.is_empty() { vec![None] } else { results } {
