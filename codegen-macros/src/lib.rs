@@ -5,9 +5,9 @@
 
 use std::path::PathBuf;
 
-use frazil_spec::{File, Project, Report, generate};
+use frazil_spec::{File, Project, Report, Spec, generate};
 use proc_macro2::{Group, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::{LitStr, Token, bracketed};
 
@@ -52,8 +52,25 @@ pub fn generate_backend(input: proc_macro::TokenStream) -> proc_macro::TokenStre
     };
     let named = request.target.as_ref().map(LitStr::value);
     let target: Vec<_> = named.as_deref().or(project.targets().first().copied()).into_iter().collect();
-    let backend = project.check(&target).map_or_else(refuse, |specs| generate::backend(&specs[0], &request.frazil));
+    let backend = project.check(&target).map_or_else(refuse, |specs| {
+        let (backend, warning) = (generate::backend(&specs[0], &request.frazil), to_do(&specs[0], &request.root));
+        quote!(#backend #warning)
+    });
     // Including the files makes Cargo rebuild when one of them changes.
     let paths = project.sources().files.iter().filter_map(|file| Some(file.path.as_ref()?.display().to_string()));
     quote!(#(const _: &[u8] = include_bytes!(#paths);)* #backend).into()
+}
+
+/// What a draft lacks, as a warning. A macro can only warn by using something that it has deprecated.
+fn to_do(spec: &Spec, root: &LitStr) -> Option<TokenStream> {
+    let note = format!("{} still lacks:\n- {}", spec.name, spec.to_do.join("\n- "));
+    (!spec.to_do.is_empty()).then(|| {
+        quote_spanned! { root.span() =>
+            const _: () = {
+                #[deprecated(note = #note)]
+                const DRAFT: () = ();
+                DRAFT
+            };
+        }
+    })
 }

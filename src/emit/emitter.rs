@@ -205,13 +205,17 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    pub(crate) fn refuse(&mut self, id: FormId) {
+        self.misfit.get_or_insert(id);
+    }
+
     fn finish_unusual(&mut self, id: FormId) {
         let first = self.first_from_end.take().unwrap_or(self.relocations.len());
         for relocation in &mut self.relocations[first..] {
             relocation.addend -= (self.out.len() as u32 - relocation.offset) as i64;
         }
         if !std::mem::take(&mut self.fit).holds() {
-            self.misfit.get_or_insert(id);
+            self.refuse(id);
         }
     }
 }

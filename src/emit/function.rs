@@ -118,6 +118,11 @@ impl Workspace {
         self.emitted = trace.map(|trace| trace.finish(&emitter.branches, code.bytes.len()));
         (self.bytes, self.branches) = (emitter.out, emitter.branches);
         match emitter.misfit {
+            Some(form) if machine.form(form).is(FormTraits::UNSERVED) => Err(Error::unsupported(format_args!(
+                "code that needs {}, which no instruction of {} serves",
+                machine.form(form).name,
+                machine.name
+            ))),
             Some(form) => Err(Error::internal(format_args!(
                 "an operand does not fit the encoding of `{}`",
                 machine.form(form).name

@@ -77,6 +77,9 @@ impl Segments {
             stubs: FxHashMap::default(),
             entries: FxHashMap::default(),
         };
+        if this.stub_size == 0 {
+            return Err(Error::unsupported("running code in memory, on a draft where nothing serves `far_jump`"));
+        }
         this.sections.reset(order.len(), 0);
         let fixups = || unit.contents.iter().flat_map(|contents| &contents.fixups);
 

@@ -202,7 +202,7 @@ impl Selector<'_> {
             .then(|| (self.machine.condition_tests[op as usize])(self, value));
         let code = code.flatten().or_else(|| (self.machine.test_any)(self, value));
         code.inspect(|_| self.leave_rule()).unwrap_or_else(|| {
-            self.refuse(Error::internal("no rule tests a condition"));
+            self.refuse(Error::unsupported(format_args!("a condition that no rule of {} tests", self.machine.name)));
             0
         })
     }

@@ -281,6 +281,12 @@ impl Selector<'_> {
     /// Lowers a value that a rule made, or a constant, here and now.
     fn lower_now(&mut self, value: Value) {
         self.work.values[value].progress = Progress::Lowered;
+        if self.fault.is_some() {
+            return;
+        }
+        if self.depth == MAX_DEPTH && self.machine.draft {
+            return self.refuse_operation(value);
+        }
         if self.depth == MAX_DEPTH {
             let name = self.function.op(value).info().name;
             return self.refuse(Error::internal(format_args!("the rules for `{name}` lower it to itself")));
@@ -293,7 +299,8 @@ impl Selector<'_> {
     #[cold]
     fn refuse_operation(&mut self, value: Value) {
         let inst = self.function.display(self.session.module).inst(value).to_string();
-        self.refuse(Error::unsupported(format_args!("`{}` on {}", inst.trim(), self.machine.name)));
+        let why = if self.machine.draft { ", a draft that has no rule for it" } else { "" };
+        self.refuse(Error::unsupported(format_args!("`{}` on {}{why}", inst.trim(), self.machine.name)));
     }
 
     fn lower_builtin(&mut self, value: Value, op: Op) {

@@ -80,6 +80,12 @@ impl Form {
         }
     }
 
+    /// Stands in for a hook that a draft lacks, so that a function that needs it is refused.
+    pub const fn unserved(name: &'static str, own_id: &'static [i64; 1]) -> Self {
+        let refuse = Routine { shape: |emitter, _, id| emitter.refuse(FormId(id[0] as u16)), constants: own_id };
+        Self { encode: refuse, print: refuse, ..Self::core(name, FormTraits::UNSERVED) }
+    }
+
     /// Whether the form has any of `traits`.
     #[inline]
     pub fn is(&self, traits: FormTraits) -> bool {
@@ -127,6 +133,8 @@ impl FormTraits {
     pub const PAIRS: Self = Self(1 << 11);
     /// Accesses memory and steps its base, which is the tied result.
     pub const STEPS: Self = Self(1 << 12);
+    /// Is no instruction: see [`Form::unserved`].
+    pub const UNSERVED: Self = Self(1 << 15);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)

@@ -67,6 +67,10 @@ pub struct Machine {
     pub word: Type,
     /// The types that need no legalization.
     pub legal_types: TypeMask,
+    /// Whether an `f128` is held and passed as an `i128` is.
+    pub quads_in_words: bool,
+    /// Whether the specs may lack rules and hooks. A function that needs one is refused.
+    pub draft: bool,
     pub object: ObjectFormat,
     /// Code that jumps to an address at any distance, and changes no argument register.
     pub far_jump: fn(address: u64) -> Vec<u8>,

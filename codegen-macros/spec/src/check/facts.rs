@@ -36,6 +36,8 @@ type Schema = [(&'static str, Kind, bool)];
 
 const TARGET: &Schema = &[
     ("word", Kind::Type, true),
+    ("draft", Kind::Flag, false),
+    ("quads_in_words", Kind::Flag, false),
     ("architectures", Kind::Texts, true),
     ("environments", Kind::Texts, false),
     ("refused_features", Kind::Texts, false),

@@ -6,7 +6,7 @@ use super::declare::{at_most, unknown_clause};
 use super::facts::only;
 use super::value::{Scope, Val};
 use super::{Checker, Global};
-use crate::model::{Direction, Form, Operand, OperandKind, Place, Term, Type, Variable};
+use crate::model::{Direction, Fact, Form, Operand, OperandKind, Place, Term, Type, Variable, need_name};
 use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Clause, Declaration, Expr, ExprKind, Param};
 
@@ -297,18 +297,22 @@ impl Checker {
 
     pub fn check_hooks(&mut self) {
         let mut missing = Vec::new();
-        for (name, is_typed, ..) in HOOKS.into_iter().filter(|hook| hook.2) {
+        let aligns_loops = matches!(self.spec.facts["loop_align"], Fact::Number(2..));
+        for (name, is_typed, ..) in HOOKS.into_iter().filter(|hook| hook.2 || hook.0 == "pad" && aligns_loops) {
             let types: Vec<_> = if is_typed { self.spec.held_types().map(Some).collect() } else { vec![None] };
             let unserved = types.into_iter().filter(|&ty| !self.spec.hooks.contains_key(&(name, ty)));
             let is_needed = |ty: &Option<Type>| name != "move" || ty.is_some_and(|ty| self.is_allocated(ty));
-            missing.extend(unserved.filter(is_needed).map(|ty| ty.map_or(name.into(), |ty| format!("{name}: {ty}"))));
+            missing.extend(unserved.filter(is_needed).map(|ty| (name, ty)));
         }
         if !self.spec.conventions.iter().any(|(names, _)| names.iter().any(|name| name == "c")) {
             self.report(self.target_span, "the target has no C convention".into(), "add `convention c`".into());
-        } else if !missing.is_empty() {
-            let help = format!("add `serves` clauses for {}", missing.join(", "));
-            self.report(self.target_span, "the core needs instructions that this target lacks".into(), help);
         }
+        if !missing.is_empty() {
+            let needs: Vec<_> = missing.iter().map(|&need| need_name(need)).collect();
+            let message = format!("no instruction serves {}", needs.join(", "));
+            self.report(self.target_span, message, "add a `serves` clause for each".into());
+        }
+        self.spec.unserved = missing;
     }
 
     /// Whether values of the type are given registers, and do not live in memory alone.

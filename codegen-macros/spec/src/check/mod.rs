@@ -21,7 +21,7 @@ mod value;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::model::{Rule, Spec};
+use crate::model::{Fact, Rule, Spec};
 use crate::source::{Checked, Fault, Report, Span, fault};
 use crate::syntax::Parsed;
 use crate::syntax::ast::{Declaration, Entry, Name};
@@ -149,8 +149,12 @@ impl Checker {
         let is_whole = self.faults.is_empty();
         self.order_rules();
         if is_whole {
+            let earlier = self.faults.len();
             self.check_hooks();
             self.check_coverage();
+            if matches!(self.spec.facts["draft"], Fact::Flag(true)) {
+                self.spec.to_do = self.faults.drain(earlier..).map(|gap| gap.message).collect();
+            }
         }
     }
 

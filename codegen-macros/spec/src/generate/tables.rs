@@ -8,7 +8,7 @@ use super::term::{int, local, unit};
 use super::{camel_case, form_id, mask, number, type_path};
 use crate::model::{
     AddressMode, Direction, Fact, Facts, FeatureTest, Fit, Form, Operand, OperandKind, Relocation, Spec, Step, Term,
-    Type, Unit, Variable,
+    Type, Unit, Variable, need_name,
 };
 
 /// The facts of a `target` entry that go to `ObjectFormat`. The others are fields of `Machine`.
@@ -52,7 +52,11 @@ impl Classes {
 
 pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
     let mut classes = Classes((0..64).map(|unit| 1 << unit).collect());
-    let forms: Vec<_> = spec.forms.iter().map(|entry| form(spec, entry, shapes, &mut classes)).collect();
+    let mut forms: Vec<_> = spec.forms.iter().map(|entry| form(spec, entry, shapes, &mut classes)).collect();
+    for &need in &spec.unserved {
+        let (name, id) = (need_name(need), form_id(forms.len()));
+        forms.push(quote!(Form::unserved(#name, &[#id.0 as i64])));
+    }
     let types: Vec<_> = Type::all().chain([Type::VOID]).map(|ty| type_info(spec, ty, &mut classes)).collect();
     let classes = classes.0.into_iter().map(mask);
     let (name, registers) = (&spec.name, &spec.registers);
@@ -118,7 +122,8 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
 }
 
 fn hook(spec: &Spec, name: &'static str, ty: Option<Type>) -> TokenStream {
-    let form = spec.hooks.get(&(name, ty)).map_or(quote!(FormId::NONE), |&form| form_id(form));
+    let stand_in = spec.unserved.iter().position(|&need| need == (name, ty)).map(|index| spec.forms.len() + index);
+    let form = spec.hooks.get(&(name, ty)).copied().or(stand_in).map_or(quote!(FormId::NONE), form_id);
     let field = format_ident!("{}", if name == "move" { "copy" } else { name });
     quote!(#field: #form,)
 }

@@ -41,8 +41,17 @@ pub struct Spec {
     pub fusions: Vec<(usize, &'static str, usize)>,
     /// The form that serves each of the core's needs, at a type if the need has one.
     pub hooks: BTreeMap<(&'static str, Option<Type>), usize>,
+    /// The needs that a draft does not serve yet.
+    pub unserved: Vec<(&'static str, Option<Type>)>,
+    /// All that a draft lacks, a line for each.
+    pub to_do: Vec<String>,
     /// For each subject, its rules in the order in which they are tried.
     pub rules: BTreeMap<Subject, Vec<Rule>>,
+}
+
+/// One of the core's needs, as a `serves` clause spells it.
+pub fn need_name((hook, ty): (&str, Option<Type>)) -> String {
+    ty.map_or_else(|| format!("`{hook}`"), |ty| format!("`{hook}: {ty}`"))
 }
 
 impl Spec {
