@@ -189,7 +189,10 @@ impl<'a> Emitter<'a> {
             self.out.push(b'\t');
             (form.print.shape)(self, fields, form.print.constants);
             self.end_line();
-        } else if self.names.is_none() && form.is(FormTraits::BRANCHES.with(FormTraits::DATA)) {
+        } else if self.names.is_none()
+            && form.is(FormTraits::BRANCHES.with(FormTraits::DATA))
+            && !form.is(FormTraits::SEQUENCE)
+        {
             if form.is(FormTraits::DATA) { self.add_data(id, fields) } else { self.add_branch(id, fields) }
         } else {
             self.encode(id, fields);

@@ -3,6 +3,8 @@
 //! From the canonical frame address (the stack pointer before the call) downward: what the call pushed, the arguments
 //! that came in registers but must adjoin the others, the link register, the frame pointer if one is kept, the other
 //! pushed registers, the slots, and the arguments of the function's own calls.
+//!
+//! A target in which nothing serves `save` has no pushes: it makes room once, and spills the registers there.
 
 use std::cmp::Reverse;
 
@@ -90,6 +92,11 @@ impl Frame {
                 _ => (machine.frame_pointer, offset - bytes - self.pushed_bytes + frame_pointer_depth),
             };
         }
+        // One step makes room for all, if the saved registers stay in reach.
+        let total = self.pushed_bytes + self.reserved_bytes;
+        if !has_pushes(machine) && needs.realign_log2.is_none() && total < least_reach(machine) {
+            (self.pushed_bytes, self.reserved_bytes) = (total, 0);
+        }
         Ok(())
     }
 
@@ -100,17 +107,16 @@ impl Frame {
         let words = machine.class(machine.type_info(word).class);
         self.pushed.clear();
         // The link register may be the scratch register too, which any frame may need.
+        let has_frame = || units != 0 || has_slots || needs.argument_area != 0 || has_far_arguments(machine, mir);
         if machine.link_register.is_some()
             && (needs.has_calls
-                || units != 0
-                || has_slots
-                || needs.argument_area != 0
-                || has_far_arguments(machine, mir))
+                || needs.has_frame_pointer
+                || machine.link_register == machine.scratch_register && has_frame())
         {
             self.pushed.push((machine.link_register, word));
             // Saving one more register aligns the stack at no cost.
             let bytes = needs.argument_area + word.bytes() * ((units & words).count_ones() + 1);
-            if needs.has_calls && !has_slots && !bytes.is_multiple_of(needs.stack_align) {
+            if has_pushes(machine) && needs.has_calls && !has_slots && !bytes.is_multiple_of(needs.stack_align) {
                 units |= Reg::first_of(needs.preserved & needs.allocatable & words & !units).bit();
             }
         }
@@ -119,13 +125,18 @@ impl Frame {
         if takes_list(machine, machine.type_info(word).save) {
             self.pushed.sort_unstable_by_key(|&(reg, _)| Reverse(machine.number_of(reg, word)));
         }
-        if units & !words != 0 {
+        if !has_pushes(machine) {
+            self.pushed.extend(registers_of(units & !words).map(|reg| (reg, machine.widest_like(Type::F64))));
+        } else if units & !words != 0 {
             self.push_floats(machine, units & !words);
         }
         let top = i64::from(machine.object.call_pushes) + i64::from(needs.argument_area);
         let above = self.pushed.iter().take_while(|pushed| pushed.0 != machine.frame_pointer).count();
         self.frame_pointer_depth = top + i64::from(word.bytes()) * (above as i64 + 1);
         self.pushed_bytes = top + self.pushed.iter().map(|pushed| i64::from(pushed.1.bytes())).sum::<i64>();
+        if !has_pushes(machine) && self.pushed_bytes != top - i64::from(needs.argument_area) {
+            self.pushed_bytes = (self.pushed_bytes as u64).next_multiple_of(needs.stack_align.into()) as i64;
+        }
     }
 
     /// Floats are saved as one run of registers, from the last that is written to the first.
@@ -150,19 +161,28 @@ impl Frame {
         self.places[slot].1
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.pushed.is_empty() && self.reserved_bytes == 0
+    pub fn is_empty(&self, machine: &Machine) -> bool {
+        self.pushed_bytes == machine.object.call_pushes.into() && self.reserved_bytes == 0
     }
 }
 
 /// Whether some address kind cannot reach all the arguments on the stack.
 fn has_far_arguments(machine: &Machine, mir: &MachineFunction) -> bool {
-    let modes = machine.addresses.iter().copied().flatten().filter(|mode| mode.shifts == 0);
-    let reach = modes.map(|mode| mode.max as u64).min().unwrap_or_default();
+    let reach = least_reach(machine) as u64;
     mir.slots.iter().any(|slot| slot.size > reach)
 }
 
-impl Writer<'_> {
+/// The greatest offset that every address kind takes.
+fn least_reach(machine: &Machine) -> i64 {
+    let modes = machine.addresses.iter().copied().flatten().filter(|mode| mode.shifts == 0);
+    modes.map(|mode| mode.max.into()).min().unwrap_or_default()
+}
+
+fn has_pushes(machine: &Machine) -> bool {
+    machine.type_info(machine.word).save != FormId::NONE
+}
+
+impl<'a> Writer<'a> {
     /// The one place where a slot becomes a base register and an offset.
     #[inline]
     pub(super) fn resolve_slot(&self, slot: SlotId, address: &mut Address) {
@@ -211,6 +231,27 @@ impl Writer<'_> {
 
     pub(super) fn prologue(&mut self) {
         let (machine, needs, frame) = (self.machine, self.mir.frame, self.frame);
+        if has_pushes(machine) {
+            self.push_registers()
+        } else {
+            self.store_registers()
+        }
+        if let Some(align_log2) = needs.realign_log2 {
+            self.emitter.inst(machine.hooks.align_stack, &[1 << align_log2]);
+        }
+        if frame.reserved_bytes != 0 {
+            self.emitter.inst(machine.hooks.adjust_stack, &[-frame.reserved_bytes]);
+            if !needs.has_frame_pointer {
+                self.unwind(UnwindStep::FrameOffset((frame.pushed_bytes + frame.reserved_bytes) as i32));
+            }
+        }
+        if needs.is_dynamic && needs.realign_log2.is_some() {
+            self.copy_word(machine.base_pointer, machine.stack_pointer);
+        }
+    }
+
+    fn push_registers(&mut self) {
+        let (machine, needs, frame) = (self.machine, self.mir.frame, self.frame);
         let mut depth = i32::from(machine.object.call_pushes);
         if needs.argument_area != 0 {
             self.emitter.inst(machine.hooks.adjust_stack, &[-i64::from(needs.argument_area)]);
@@ -228,23 +269,66 @@ impl Writer<'_> {
                 self.unwind(UnwindStep::Saved { register: self.dwarf_number(reg, ty), offset: -depth });
             }
             if index == 0 && needs.has_frame_pointer {
-                let (pointer, offset) = (machine.frame_pointer, frame.frame_pointer_depth);
-                self.point_at(pointer, machine.stack_pointer, i64::from(depth) - offset);
-                self.unwind(UnwindStep::Frame { register: self.dwarf_number(pointer, ty), offset: offset as i32 });
+                self.set_frame_pointer(depth.into());
             }
         }
-        if let Some(align_log2) = needs.realign_log2 {
-            self.emitter.inst(machine.hooks.align_stack, &[1 << align_log2]);
+    }
+
+    fn store_registers(&mut self) {
+        let (machine, frame) = (self.machine, self.frame);
+        let room = frame.pushed_bytes - i64::from(machine.object.call_pushes);
+        if room == 0 {
+            return;
         }
-        if frame.reserved_bytes != 0 {
-            self.emitter.inst(machine.hooks.adjust_stack, &[-frame.reserved_bytes]);
-            if !needs.has_frame_pointer {
-                self.unwind(UnwindStep::FrameOffset(depth + frame.reserved_bytes as i32));
-            }
+        self.emitter.inst(machine.hooks.adjust_stack, &[-room]);
+        self.unwind(UnwindStep::FrameOffset(frame.pushed_bytes as i32));
+        for (reg, ty, depth) in self.saved_places() {
+            self.move_saved(machine.type_info(ty).spill, [-1, machine.number_of(reg, ty).into()], depth);
+            self.unwind(UnwindStep::Saved { register: self.dwarf_number(reg, ty), offset: -depth as i32 });
         }
-        if needs.is_dynamic && needs.realign_log2.is_some() {
-            self.copy_word(machine.base_pointer, machine.stack_pointer);
+        if self.mir.frame.has_frame_pointer {
+            self.set_frame_pointer(frame.pushed_bytes);
         }
+    }
+
+    fn load_registers(&mut self) {
+        let (machine, frame) = (self.machine, self.frame);
+        if self.mir.frame.has_frame_pointer {
+            let (register, offset) = (machine.object.dwarf_stack_pointer, frame.pushed_bytes as i32);
+            self.unwind(UnwindStep::Frame { register, offset });
+        }
+        for (reg, ty, depth) in self.saved_places() {
+            self.move_saved(machine.type_info(ty).reload, [machine.number_of(reg, ty).into(), -1], depth);
+        }
+        let room = frame.pushed_bytes - i64::from(machine.object.call_pushes);
+        if room != 0 {
+            self.emitter.inst(machine.hooks.adjust_stack, &[room]);
+            self.unwind(UnwindStep::FrameOffset(machine.object.call_pushes.into()));
+        }
+    }
+
+    /// Each saved register, with how far it lies below the canonical frame address.
+    fn saved_places(&self) -> impl Iterator<Item = (Reg, Type, i64)> + use<'a> {
+        let mut depth = i64::from(self.machine.object.call_pushes) + i64::from(self.mir.frame.argument_area);
+        self.frame.pushed.iter().map(move |&(reg, ty)| {
+            depth += i64::from(ty.bytes());
+            (reg, ty, depth)
+        })
+    }
+
+    fn move_saved(&mut self, form: FormId, fields: [i64; 2], depth: i64) {
+        let base = self.word_number(self.machine.stack_pointer).into();
+        self.emitter.inst_at(form, &fields, [base, -1, 0, self.frame.pushed_bytes - depth]);
+    }
+
+    /// `depth` is how far the stack pointer is below the canonical frame address.
+    fn set_frame_pointer(&mut self, depth: i64) {
+        let (pointer, offset) = (self.machine.frame_pointer, self.frame.frame_pointer_depth);
+        self.point_at(pointer, self.machine.stack_pointer, depth - offset);
+        self.unwind(UnwindStep::Frame {
+            register: self.dwarf_number(pointer, self.machine.word),
+            offset: offset as i32,
+        });
     }
 
     fn point_at(&mut self, pointer: Reg, base: Reg, offset: i64) {
@@ -266,6 +350,10 @@ impl Writer<'_> {
             if !needs.has_frame_pointer {
                 self.unwind(UnwindStep::FrameOffset(depth));
             }
+        }
+        if !has_pushes(machine) {
+            self.load_registers();
+            return false;
         }
         let may_return =
             is_plain_return && needs.argument_area == 0 && machine.hooks.restore_and_return != FormId::NONE;
@@ -292,5 +380,5 @@ impl Writer<'_> {
 }
 
 fn takes_list(machine: &Machine, form: FormId) -> bool {
-    machine.form(form).operands[0].usage == OperandUse::List
+    form != FormId::NONE && machine.form(form).operands[0].usage == OperandUse::List
 }

@@ -309,7 +309,7 @@ impl Writer<'_> {
                 continue;
             }
             let form = self.machine.form(inst.form);
-            let leaves_frame = form.is(FormTraits::RETURNS) && !self.frame.is_empty();
+            let leaves_frame = form.is(FormTraits::RETURNS) && !self.frame.is_empty(self.machine);
             if leaves_frame {
                 self.unwind(UnwindStep::RememberState);
             }

@@ -24,10 +24,11 @@ impl Layout {
             convention = machine.convention(Convention(convention.variadic_follows))?;
         }
         let results = convention.assign_results(machine, &pool[signature.results.range()]);
+        let named = signature.fixed_params.map_or(signature.params.len(), |count| count as usize);
         let hidden = results.is_none().then(|| Param { passing: Passing::StructReturn, ..machine.word.into() });
         Ok(Self {
             convention,
-            params: convention.assign_params(machine, hidden, &pool[signature.params.range()])?,
+            params: convention.assign_params(machine, hidden, &pool[signature.params.range()], named)?,
             results,
         })
     }
@@ -278,6 +279,7 @@ impl Selector<'_> {
         let op = match passing {
             Passing::ZeroExtended => Op::Zext,
             Passing::SignExtended => Op::Sext,
+            Passing::Plain if convention.sign_extends.contains(self.ty(value)) => Op::Sext,
             _ => return value,
         };
         let (ty, wide) = (self.ty(value), convention.extends_to);

@@ -149,6 +149,7 @@ impl Selector<'_> {
     fn save_area_layout(&self) -> SmallVec<[(Reg, Type, i64); 16]> {
         let arguments = &self.own.convention.arguments;
         let widest = [Type::V2I64, Type::F64].into_iter().find(|ty| !arguments[ty.index()].is_empty());
+        let widest = widest.filter(|_| self.own.convention.variadic == Variadic::SaveArea);
         let registers = [self.machine.word]
             .into_iter()
             .chain(widest)

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::call::fixed;
-use crate::ir::{Op, Param, Value};
+use crate::ir::{Op, Param, Type, Value};
 use crate::mir::{Operand, Role};
 use crate::target::{CallingConvention, Reg};
 
@@ -12,9 +12,14 @@ impl Selector<'_> {
     /// The operands that hand a float over in one register or two.
     pub(super) fn float_to_words(&mut self, value: Value, [low, high]: [Reg; 2]) -> SmallVec<[Operand; 2]> {
         let op = if high.is_some() { Op::SplitFloat } else { Op::Bitcast };
-        let bits = self.operation(op, 0, self.machine.word, &[value]);
+        let bits = self.operation(op, 0, self.carrier_of(value), &[value]);
         let parts = [low, high].into_iter().filter(|register| register.is_some()).enumerate();
         parts.map(|(n, register)| fixed(Role::Use, self.need(bits.result(n)), register)).collect()
+    }
+
+    /// The integer that holds a float's bits, or each word of them.
+    fn carrier_of(&self, float: Value) -> Type {
+        if self.ty(float) == Type::F32 { Type::I32 } else { self.machine.word }
     }
 
     /// The operands that take new words from these registers.
@@ -25,7 +30,10 @@ impl Selector<'_> {
 
     /// Defines a float from the words that have been received.
     pub(super) fn float_from_words(&mut self, value: Value, words: &[Operand]) {
-        let words: SmallVec<[Value; 2]> = words.iter().map(|word| Value(word.value)).collect();
+        let mut words: SmallVec<[Value; 2]> = words.iter().map(|word| Value(word.value)).collect();
+        if self.carrier_of(value) != self.machine.word {
+            words[0] = self.operation(Op::Trunc, 0, self.carrier_of(value), &words);
+        }
         let float =
             self.operation(if words.len() == 2 { Op::JoinFloat } else { Op::Bitcast }, 0, self.ty(value), &words);
         self.define(value, &[float]);

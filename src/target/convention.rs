@@ -20,6 +20,10 @@ pub struct CallingConvention {
     pub slot_align: ByType<u32>,
     pub red_zone: u32,
     pub extends_to: Type,
+    /// Types that are widened with their sign where the signature asks for nothing.
+    pub sign_extends: TypeMask,
+    /// Whether an unnamed float, or one for which no register is left, goes where an integer would.
+    pub floats_as_integers: bool,
     pub wide_integers: WideIntegers,
     pub variadic: Variadic,
     pub variadic_follows: &'static str,
@@ -47,6 +51,8 @@ pub enum WideIntegers {
     Anywhere,
     /// Both in registers, or both on the stack and aligned as the whole.
     Whole,
+    /// Each takes the next place, but the first is aligned as the whole if it is on the stack or unnamed.
+    Straddling,
 }
 
 /// Where a variadic function finds its unnamed arguments.
@@ -128,19 +134,42 @@ impl Assignment {
 
 impl CallingConvention {
     /// Places the parameters. `hidden` is the address of results that do not fit in registers, and goes first.
-    pub fn assign_params(&self, machine: &Machine, hidden: Option<Param>, params: &[Param]) -> Result<Assignment> {
+    /// The first `named` of `params` are declared.
+    pub fn assign_params(
+        &self,
+        machine: &Machine,
+        hidden: Option<Param>,
+        params: &[Param],
+        named: usize,
+    ) -> Result<Assignment> {
         if self.adjacent_groups {
             return self.assign_adjacent(machine, hidden, params);
         }
         let (mut places, word) = (Assignment::default(), machine.word.bytes());
         let mut words_on_stack = 0;
-        for param in hidden.iter().chain(params) {
+        let word_registers = self.arguments[machine.word.index()];
+        for (index, param) in hidden.iter().chain(params).enumerate() {
+            let is_named = index < named + usize::from(hidden.is_some());
             let (ty, mut align) = (param.ty, word.max(self.slot_align[param.ty.index()]));
             let own_align = 1u32.checked_shl(param.align_log2.into()).unwrap_or(u32::MAX);
             let requested =
                 Some(self.requested[ty.index()]).filter(|registers| param.in_register && !registers.is_empty());
+            if (param.grouping, self.wide_integers) == (Grouping::Words, WideIntegers::Straddling) {
+                align = align.max(own_align);
+                let taken = places.words_used(word_registers);
+                places.used |=
+                    word_registers.get(taken).filter(|_| !is_named && taken % 2 == 1).map_or(0, |odd| odd.bit());
+            }
             let mut free = places.free_registers(machine, requested.unwrap_or(self.arguments[ty.index()]), ty);
-            let first = free.next();
+            let mut first = free.next();
+            if ty.is_float() && self.floats_as_integers && ty.bytes() <= word && (!is_named || first.is_none()) {
+                first = None;
+                if let Some(register) = places.free_registers(machine, word_registers, machine.word).next() {
+                    places.used |= register.bit();
+                    places.locations.push(Location::Words([register, Reg::NONE]));
+                    continue;
+                }
+            }
             if (param.grouping, param.size, self.wide_integers) == (Grouping::Words, 2, WideIntegers::Whole)
                 && free.next().is_none()
             {

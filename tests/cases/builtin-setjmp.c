@@ -1,3 +1,4 @@
+// targets: x86_64 i686 armv7a
 // The builtin jumps get back through several frames, also by a copy of the buffer, and keep the caller's values.
 #include "support/case.h"
 

@@ -7,6 +7,9 @@
 #elif defined __i386__
 #define CLOBBERS "eax", "ebx", "ecx", "edx", "esi", "xmm0", "xmm7"
 #define REAL "x"
+#elif defined __riscv
+#define CLOBBERS "a0", "a1", "a2", "t0", "t1", "s1", "s2", "ra", "fa0", "fs0", "fs11"
+#define REAL "f"
 #else
 #define CLOBBERS "r0", "r1", "r2", "r3", "r4", "r8", "r12", "lr", "d0", "d8", "d15"
 #define REAL "w"
@@ -20,7 +23,7 @@ APART int operands(int a, int b, char small, double real, int *pointer) {
   __asm__ volatile("" : "+r"(small), "+r"(pointer), "=&r"(scratch) : "r"(a), "i"(5), "g"(b));
   __asm__ volatile("" : "+m"(*pointer), "+m"(global), "+rm"(b) : "m"(pointer[1]), "X"(a));
   __asm__("" : "+" REAL(real));
-#ifndef __arm__
+#if defined __x86_64__ || defined __i386__
   __asm__("" : "+a"(first), "+d"(second), "+q"(small) : "c"(b), "S"(a), "D"(a));
 #endif
   return first * 1000 + second * 100 + small + real + *pointer + global + a + b;

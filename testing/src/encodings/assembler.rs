@@ -66,6 +66,11 @@ pub fn assemble(Target { machine, tools, .. }: &Target<'_>, pieces: &[String]) -
         let (offset, info) = (hexadecimal(offset) as usize, hexadecimal(info));
         let number = starts.partition_point(|&start| start <= offset) - 1;
         let elf_type = if machine.object.word_bytes == 8 { info as u32 } else { info as u32 & 0xFF };
+        // The second of a pair names a label, which the assembler makes up.
+        let mut kinds = machine.object.relocations.iter();
+        let is_second =
+            kinds.any(|kind| kind.elf_type == elf_type && kind.base == frazil::target::RelocationBase::Previous);
+        let symbol = if is_second { "" } else { symbol };
         let relocation = ElfRelocation { offset: offset - starts[number], elf_type, symbol: symbol.to_owned(), addend };
         assembled[number].relocations.push(relocation);
     }

@@ -10,6 +10,7 @@ use std::path::Path;
 use frazil::emit::{Code, Instance};
 use frazil::ir::{GlobalId, Symbol};
 use frazil::target::Machine;
+use frazil::target::RelocationBase;
 use frazil_spec::Spec;
 
 use self::assembler::{Assembled, ElfRelocation};
@@ -115,7 +116,10 @@ fn in_object(instance: &Instance) -> Result<Assembled> {
         if !is_explicit {
             frazil::layout::patch(&mut code.bytes[offset..], entry.kind, entry.addend << entry.kind.addend_shift)?;
         }
-        let (symbol, addend) = (symbol_name(entry.symbol).to_owned(), if is_explicit { entry.addend } else { 0 });
+        let (symbol, addend) = match entry.kind.base {
+            RelocationBase::Previous => (String::new(), 0),
+            _ => (symbol_name(entry.symbol).to_owned(), if is_explicit { entry.addend } else { 0 }),
+        };
         Ok(ElfRelocation { offset, elf_type: entry.kind.elf_type, symbol, addend })
     });
     Ok(Assembled { relocations: relocations.collect::<Result<_>>()?, bytes: code.bytes })

@@ -24,6 +24,8 @@ pub struct Target {
     /// Picks the same processor for IR that names none.
     pub llc_flags: &'static [&'static str],
     link_flags: &'static [&'static str],
+    /// Options of the cases that this target's linker cannot be given.
+    pub unusable_link_flags: &'static [&'static str],
     /// The emulator and its arguments; empty if programs run natively.
     emulator: &'static [&'static str],
     /// The widest integer of C, in bits.
@@ -41,6 +43,7 @@ pub const X86_64: Target = Target {
     c_flags: &[],
     llc_flags: &[],
     link_flags: &[],
+    unusable_link_flags: &[],
     emulator: &[],
     widest_integer: 128,
     float_types: &["float", "double", "x86_fp80"],
@@ -57,6 +60,7 @@ pub const I686: Target = Target {
         "-Wl,--dynamic-linker=/usr/i686-linux-gnu/lib/ld-linux.so.2",
         "-Wl,--disable-new-dtags,-rpath,/usr/i686-linux-gnu/lib",
     ],
+    unusable_link_flags: &[],
     emulator: &[],
     widest_integer: 64,
     float_types: &["float", "double", "x86_fp80"],
@@ -70,6 +74,7 @@ pub const ARMV7A: Target = Target {
     c_flags: &[],
     llc_flags: &[],
     link_flags: &[],
+    unusable_link_flags: &[],
     emulator: &["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"],
     widest_integer: 64,
     float_types: &["float", "double"],
@@ -81,8 +86,10 @@ pub const RISCV64: Target = Target {
     triple: "riscv64-linux-gnu",
     gnu_prefix: "riscv64-linux-gnu",
     c_flags: &["-march=rv64gc"],
-    llc_flags: &["-mattr=+m,+a,+f,+d", "-target-abi=lp64d"],
+    llc_flags: &["-mattr=+m,+a,+f,+d"],
     link_flags: &["-Wl,--as-needed", "-latomic"],
+    // There is no gold, and GNU ld 2.40 takes some thread-local relocations for ones that change code at load time.
+    unusable_link_flags: &["-fuse-ld=gold", "-Wl,--fatal-warnings,-z,text,--as-needed"],
     emulator: &["qemu-riscv64", "-L", "/usr/riscv64-linux-gnu"],
     widest_integer: 128,
     float_types: &["float", "double"],

@@ -12,9 +12,15 @@ fn upper(n) = n + 0x800 >> 12
 fn held_in(t) = if t == i32 { narrow | i32 } else { t }
 fn size_letter(t) = if t.bits == 8 { "b" } else if t.bits == 16 { "h" } else if t.bits == 32 { "w" } else { "d" }
 
+fn address_text(m) = "{m.offset}({gpr<word>(m.base)})"
+
 address mem
-  asm  "{it.offset}({gpr<word>(it.base)})"
+  asm  address_text(it)
   mode base offset(simm12)
+
+address far
+  asm  address_text(it)
+  mode base offset(simm32)
 
 const load_opcode = 0b0000011
 const immediate_opcode = 0b0010011

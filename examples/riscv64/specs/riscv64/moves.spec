@@ -31,10 +31,13 @@ inst STORE_ZERO<t: whole_bytes>(dst: mem<t>)
   sequence
     STORE<t>(dst, zero)
 
-inst ADDRESS(out dst: gpr<word>, src: mem<void>)
-  asm    "addi {dst}, {gpr<word>(src.base)}, {src.offset}"
-  bytes  i_type(src.offset, src.base, 0, dst, immediate_opcode)
+# The base is always the stack's or the frame's, and so is not `dst` where that matters.
+inst ADDRESS(out dst: gpr<word>, src: far<void>)
   serves address
+  sequence
+    if src.offset in simm12 { ALU_IMM<add, i64>(dst, gpr<word>(src.base), src.offset) } else {
+      LI(dst, src.offset); ALU<add, i64>(dst, gpr<word>(src.base), dst)
+    }
 
 rule word at @ slot() => ADDRESS([at])
 

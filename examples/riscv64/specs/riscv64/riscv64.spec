@@ -19,7 +19,7 @@ target riscv64
   code_fill            0x13 0 0 0
   comment              "#"
   type_prefix          "@"
-  preamble             "\t.option arch, rv64g\n\t.option norelax\n"
+  preamble             ".option arch, rv64g" ".option norelax"
 
 # `t1` is never allocated: far jumps, tail calls and large frames need a register at any point.
 bank gpr
@@ -41,6 +41,10 @@ convention c fast cold
   nest t2
   stack_align 16
   extends_to i64
+  sign_extends i32
+  floats_as_integers
+  wide_integers straddling
+  variadic adjoining
 
 include "formats.spec"
 include "moves.spec"

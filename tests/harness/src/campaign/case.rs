@@ -192,7 +192,8 @@ impl<'a> Program<'a> {
         });
         links.push(link);
         for mut link in links {
-            if let Err(failure) = link.args(case.link_flags).run()?.checked() {
+            let flags = case.link_flags.iter().filter(|flag| !self.target.unusable_link_flags.contains(flag));
+            if let Err(failure) = link.args(flags).run()?.checked() {
                 return Ok(Err(format!("link: {failure}")));
             }
         }
