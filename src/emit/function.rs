@@ -248,7 +248,7 @@ impl Writer<'_> {
             return;
         }
         let is_dispatch = block.exit == Exit::Indirect && block.insts.len() <= MAX_COPIED_DISPATCH;
-        let is_return = block.exit == Exit::Nowhere && block.insts.len() == 1 && self.frame.is_empty();
+        let is_return = block.exit == Exit::Nowhere && block.insts.len() == 1 && self.frame.is_empty(self.machine);
         if (is_dispatch || is_return) && self.optimizes_speed && !self.cfg.nodes[self.cfg.edges[edge].from].is_cold {
             self.insts(block.insts);
         } else {

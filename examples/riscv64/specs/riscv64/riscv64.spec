@@ -3,6 +3,7 @@
 target riscv64
   word                 i64
   architectures        "riscv64" "riscv64gc"
+  refused_features     "-m" "-a" "-f" "-d" "+e"
   data_layout          "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128"
   stack_pointer        sp
   frame_pointer        s0

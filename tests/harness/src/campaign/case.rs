@@ -162,6 +162,8 @@ impl<'a> Program<'a> {
         }
         let mut llc = llvm("llc", ORACLE_LLVM);
         llc.args([case.oracle_level, "-filetype=obj"]).args(self.back_end_flags());
+        // Some of llc's choices, such as whether atomics need the library, ignore the functions' own features.
+        llc.args(if case.is_ir() { &[] } else { self.target.llc_flags });
         if let Err(failure) = llc.arg(self.input()).arg("-o").arg(&object).run()?.checked() {
             return Ok(Err(format!("llc: {failure}")));
         }
