@@ -122,6 +122,9 @@ impl Emitter<'_> {
         let (offset, label) = (self.out.len() as u32, fields[self.label_field(form)] as u32);
         let mut site =
             Site { offset, before: 0, size: 0, form, label, fields: std::array::from_fn(|index| fields[index] as i32) };
+        if site.fields.iter().zip(fields).any(|(&kept, &field)| i64::from(kept) != field) {
+            self.refuse(form);
+        }
         site.size = self.size_of(&site);
         self.branches.sites.push(site);
     }

@@ -29,7 +29,7 @@ fn order_bits(o) = 0x3_3_1_2_0 >> 4 * o & 3
 fn order_suffix(o) = if o == 0 { "" } else if o == 1 { ".rl" } else if o == 2 { ".aq" } else { ".aqrl" }
 
 format atomic(funct5, order, rs2, at, t, rd)
-  r_type(funct5 << 2 | order, rs2, at, ctz(t.bytes), rd, 0b0101111)
+  [funct5:5 order:2 rs2:5 at:5 ctz(t.bytes):3 rd:5 0101111]
 
 table updates(name, funct5)
   atomic_add  "add"  0x00

@@ -14,25 +14,37 @@ fn is_reversed(p) = !is_equality(p) && p & 2 == 0
 ## Extending with the sign keeps the order of unsigned numbers too.
 fn whole(a) = sext<i64>(a)
 
+fn branch_text(r, a, b, target) = "b{relation_name(r)} {a}, {b}, {target}"
+
 inst BRANCH(r: relation, a: gpr<word>, b: gpr<word>, target: label(-0x1000..0xFFC))
-  asm     "b{relation_name(r)} {a}, {b}, {target}"
+  asm     branch_text(r, a, b, "{target}")
   bytes   b_type(target, b, a, r)
   grows   BRANCH_FAR
   inverts r ^ 1
 
 inst BRANCH_FAR(r: relation, a: gpr<word>, b: gpr<word>, target: label(-0xF_FFFC..0x10_0000))
-  asm     "b{relation_name(r ^ 1)} {a}, {b}, .+8\n\tj {target}"
+  asm     "{branch_text(r ^ 1, a, b, ".+8")}\n\tj {target}"
   bytes   b_type(8, b, a, r ^ 1) j_type(target - 4, 0)
   grows   BRANCH_ANYWHERE
 
 inst BRANCH_ANYWHERE(r: relation, a: gpr<word>, b: gpr<word>, target: label(anywhere))
-  asm     "b{relation_name(r ^ 1)} {a}, {b}, .+12\n\tjump {target}, t1"
+  asm     "{branch_text(r ^ 1, a, b, ".+12")}\n\t{long_jump_text(target)}"
   bytes   b_type(12, b, a, r ^ 1) long_jump(target - 4)
 
 inst BRANCH_ZERO(r: relation, a: gpr<word>, target: label(-0x1000..0xFFC))
+  asm     branch_text(r, a, zero, "{target}")
+  bytes   b_type(target, 0, a, r)
+  grows   BRANCH_ZERO_FAR
   inverts r ^ 1
-  sequence
-    BRANCH(r, a, zero, target)
+
+inst BRANCH_ZERO_FAR(r: relation, a: gpr<word>, target: label(-0xF_FFFC..0x10_0000))
+  asm     "{branch_text(r ^ 1, a, zero, ".+8")}\n\tj {target}"
+  bytes   b_type(8, 0, a, r ^ 1) j_type(target - 4, 0)
+  grows   BRANCH_ZERO_ANYWHERE
+
+inst BRANCH_ZERO_ANYWHERE(r: relation, a: gpr<word>, target: label(anywhere))
+  asm     "{branch_text(r ^ 1, a, zero, ".+12")}\n\t{long_jump_text(target)}"
+  bytes   b_type(12, 0, a, r ^ 1) long_jump(target - 4)
 
 rule branch(c) => BRANCH_ZERO(not_equal, zext<i64>(c), taken)
 rule<t: narrow> branch(icmp(p, a: t, 0)) if is_equality(p) => BRANCH_ZERO(p, zext<i64>(a), taken)

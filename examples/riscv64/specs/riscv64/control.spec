@@ -2,6 +2,8 @@
 
 immediate anywhere = -0x7FFF_0000..0x7FFF_0000
 
+fn long_jump_text(target) = "1:\tauipc t1, %pcrel_hi({target})\n\tjr %pcrel_lo(1b)(t1)"
+
 format long_jump(distance)
   auipc(upper(distance), t1) jalr(lower(distance), t1, 0)
 
@@ -12,7 +14,7 @@ inst J(target: label(-0x10_0000..0xF_FFFC))
   serves jump
 
 inst J_ANYWHERE(target: label(anywhere))
-  asm    "jump {target}, t1"
+  asm    long_jump_text(target)
   bytes  long_jump(target)
 
 inst JR(target: gpr<word>)
@@ -20,8 +22,12 @@ inst JR(target: gpr<word>)
   bytes  jalr(0, target, 0)
   select indirect_branch(target)
 
+## Assemblers take no offset after `call` and `tail`.
+fn call_text(s, mnemonic, base, link) =
+  if s.offset == 0 { "{mnemonic} {s}" } else { ".reloc ., R_RISCV_CALL_PLT, {s}\n\tauipc {base}, 0\n\tjalr {link}, 0({base})" }
+
 inst CALL(callee: symbol)
-  asm    "call {callee}"
+  asm    call_text(callee, "call", ra, ra)
   bytes  plt(callee) auipc(0, ra) jalr(0, ra, ra)
   calls
 
@@ -32,7 +38,7 @@ inst CALL_INDIRECT(callee: gpr<word>)
   select call_to(callee)
 
 inst TAIL_CALL(callee: symbol)
-  asm    "tail {callee}"
+  asm    call_text(callee, "tail", t1, zero)
   bytes  plt(callee) long_jump(0)
   returns
 
