@@ -12,7 +12,7 @@ use crate::{Report, Result, Target, Tools, encodings, rules};
 
 /// The folder of the `frazil` crate.
 pub fn frazil_root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate lies in that one")
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate lies in its tests")
 }
 
 /// Parses the spec `root` of the crate in `folder`, with the `specs/common` in `common_root`.
