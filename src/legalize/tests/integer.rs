@@ -6,11 +6,14 @@ use crate::ir::{Predicate, Traits, TypeSet, TypeSlot};
 const WIDTHS: [u32; 24] =
     [2, 3, 7, 9, 15, 17, 24, 31, 33, 40, 48, 63, 64, 65, 80, 96, 100, 127, 128, 129, 160, 192, 256, 300];
 
-/// The operations whose operands are all of one integer type.
+/// The operations whose operands are all of one integer type. Those with two results are made after legalization.
 fn arithmetic() -> impl Iterator<Item = Op> {
     Op::ALL.into_iter().filter(|op| {
         let info = op.info();
-        info.t == TypeSet::Integer && !op.is(Traits::CONSTANT) && info.operands.iter().all(|&slot| slot == TypeSlot::T)
+        info.t == TypeSet::Integer
+            && info.results.len() == 1
+            && !op.is(Traits::CONSTANT)
+            && info.operands.iter().all(|&slot| slot == TypeSlot::T)
     })
 }
 
