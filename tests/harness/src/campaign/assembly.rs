@@ -74,7 +74,8 @@ fn instructions(object: &Path) -> Result<String> {
 fn normalize(section: &str) -> String {
     let mut lines: Vec<(&str, &str, Option<&str>)> = Vec::new();
     let (mut places, mut function, mut start) = (HashMap::new(), "", 0);
-    for line in section.lines() {
+    let mut listing = section.lines().peekable();
+    while let Some(line) = listing.next() {
         if let Some((_, name)) = line.strip_suffix(">:").and_then(|line| line.split_once(" <")) {
             if !name.starts_with(".L") {
                 (function, start) = (name, lines.len());
@@ -85,7 +86,9 @@ fn normalize(section: &str) -> String {
                 lines.last_mut().into_iter().for_each(|last| last.2 = Some(text));
             } else {
                 places.insert(address, (function, lines.len() - start));
-                if !text.is_empty() && !is_padding(text) {
+                // With its field still zero, a real instruction can look like padding.
+                let is_relocated = listing.peek().is_some_and(|next| next.contains(" R_"));
+                if !text.is_empty() && (is_relocated || !is_padding(text)) {
                     lines.push((function, text, None));
                 }
             }
@@ -139,6 +142,12 @@ fn without_numbers(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::normalize;
+
+    #[test]
+    fn a_relocated_instruction_is_not_padding() {
+        let listing = "0 <f>:\n 0: leal\t(%esi), %esi\n  00000002:  R_386_GOTOFF\tx\n 6: leal\t(%esi), %esi\n";
+        assert_eq!(normalize(listing), "f: leal (%esi), %esi\n");
+    }
 
     #[test]
     fn padding_does_not_count_but_targets_do() {
