@@ -3,6 +3,7 @@
 mod builder;
 mod call;
 mod function;
+#[cfg(feature = "interpreter")]
 pub mod interpret;
 mod module;
 mod op;
