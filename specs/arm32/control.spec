@@ -113,6 +113,26 @@ inst ALIGN_STACK(alignment: (2..0x4000_0000))
   sequence
     BFC(sp, alignment - 1)
 
+immediate probe_interval = 16..0x1_0000 if popcount(value) == 1
+
+inst PROBE_DOWN(inout bytes: core, interval: probe_interval)
+  writes flags
+  select probe_stack(bytes, interval)
+  sequence
+    B(test)
+    again:
+    ALU_IMM<sub>(sp, sp, interval); STORE<i32>([sp], bytes)
+    test:
+    ALU_FLAGS_IMM<sub>(bytes, bytes, interval); B_IF(cc.hi, again)
+    ALU_IMM<add>(bytes, bytes, interval); ALU<sub>(sp, sp, bytes); LOAD<i32>(bytes, [sp])
+
+## A function with a frame has saved `lr`, which is the scratch register.
+inst PROBE_STACK(bytes: (0..0x7FFF_FFFF), interval: probe_interval)
+  writes flags
+  serves probe_stack
+  sequence
+    if bytes == 0 { LOAD<i32>(lr, [sp]) } else { ANY_CONSTANT(lr, bytes); PROBE_DOWN(lr, interval) }
+
 inst FAR_JUMP(target: simm32)
   serves far_jump
   sequence

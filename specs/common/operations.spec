@@ -309,6 +309,8 @@ op return_to_caller(freed: word) is effectful
 op copy_bytes(to: word, from: word, size: word) is effectful
 ## Pushes an integer argument, under a convention that `pushes_arguments`.
 op push_argument(value: S) for S: integer is effectful optional
+## Lowers the stack pointer by `bytes`, and touches the stack at each constant `interval` on the way and at the end.
+op probe_stack(bytes: word, interval: word) is effectful optional
 ## The address of the global offset table. It is computed once, on entry.
 op got_base() -> word is optional
 ## Hands back one of a convention's `stacked_results`.

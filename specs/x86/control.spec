@@ -124,6 +124,27 @@ inst ALIGN_STACK(alignment: (1..0x4000_0000))
   sequence
     ALU_IMM<and, word>(esp, -alignment)
 
+inst PROBE_DOWN(inout bytes: gpr<word>, interval: (16..0x1_0000))
+  writes flags
+  select probe_stack(bytes, interval)
+  sequence
+    JMP(test)
+    again:
+    ALU_IMM<sub, word>(esp, interval); TEST<word>(bytes, [esp])
+    test:
+    ALU_IMM<sub, word>(bytes, interval); JCC(cc.a, again)
+    ALU_IMM<add, word>(bytes, interval); ALU<sub, word>(esp, bytes); TEST<word>(bytes, [esp])
+
+## Every register may hold an argument, so the counter's is put by on the stack.
+inst PROBE_STACK(bytes: (0..0x7FFF_FF00), interval: (16..0x1_0000))
+  writes flags
+  serves probe_stack
+  sequence
+    if bytes == 0 { TEST<word>(eax, [esp]) } else {
+      PUSH(eax); MOV_IMM(eax, bytes); PROBE_DOWN(eax, interval)
+      MOV<word>(eax, [esp + bytes]); ALU_IMM<add, word>(esp, word.bytes)
+    }
+
 inst FAR_JUMP(target: int) if word == i64
   serves far_jump
   sequence

@@ -236,10 +236,11 @@ impl<'a> Writer<'a> {
         } else {
             self.store_registers()
         }
-        if let Some(align_log2) = needs.realign_log2 {
+        let is_made = self.reserve_with_probes(frame.reserved_bytes);
+        if let Some(align_log2) = needs.realign_log2.filter(|_| !is_made) {
             self.emitter.inst(machine.hooks.align_stack, &[1 << align_log2]);
         }
-        if frame.reserved_bytes != 0 {
+        if frame.reserved_bytes != 0 && !is_made {
             self.emitter.inst(machine.hooks.adjust_stack, &[-frame.reserved_bytes]);
             if !needs.has_frame_pointer {
                 self.unwind(UnwindStep::FrameOffset((frame.pushed_bytes + frame.reserved_bytes) as i32));

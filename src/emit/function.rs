@@ -134,6 +134,7 @@ impl Workspace {
 
 impl Writer<'_> {
     fn body(&mut self) -> Result<()> {
+        self.check_probes()?;
         self.start_unwinding();
         // The entry has no predecessor, so its label only stands for the addresses of unreachable blocks.
         self.emitter.bind(0);
@@ -390,11 +391,7 @@ impl Writer<'_> {
                 self.emitter.scratch = None;
                 return self.copy_word(Reg(operands[1].value as u8), operands[0].reg);
             }
-            FormId::ADJUST_STACK => {
-                let amount = self.mir.number(operands[0]);
-                self.emitter.inst(machine.hooks.adjust_stack, &[amount]);
-                return self.note_stack_change(amount);
-            }
+            FormId::ADJUST_STACK => return self.adjust_for_call(self.mir.number(operands[0])),
             _ => return,
         };
         if let Some(memory) = fields.iter().position(|&field| field < 0) {

@@ -12,6 +12,7 @@ mod instance;
 mod layout;
 mod live;
 mod pool;
+mod probe;
 mod reach;
 mod text;
 mod trace;

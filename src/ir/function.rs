@@ -177,6 +177,8 @@ pub struct Attributes {
     /// The stack may be less aligned on entry than the convention says.
     pub realign_stack: bool,
     pub optimize_size: bool,
+    /// The stack is touched at least once in this many bytes as it grows: a power of two from 16 to 65,536.
+    pub probe_interval: Option<u32>,
     /// As for `-mcpu`.
     pub cpu: Option<Arc<str>>,
     /// As for `-mattr`.

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Attributes, FramePointer, Passing};
 
 /// Attributes of a function or variable that the back end would have to implement, and does not.
-const REFUSED: [&str; 29] = [
+const REFUSED: [&str; 28] = [
     "bss-section",
     "data-section",
     "fentry-call",
@@ -29,7 +29,6 @@ const REFUSED: [&str; 29] = [
     "patchable-function",
     "patchable-function-entry",
     "patchable-function-prefix",
-    "probe-stack",
     "relro-section",
     "rodata-section",
     "safestack",
@@ -41,6 +40,8 @@ const REFUSED: [&str; 29] = [
     "xray-instruction-threshold",
     "zero-call-used-regs",
 ];
+/// The size of a guard page, unless `stack-probe-size` says otherwise.
+const PAGE_BYTES: u32 = 4096;
 /// Values with which those attributes ask for nothing.
 const INERT: [&[u8]; 4] = [b"false", b"0", b"skip", b"xray-never"];
 const REFUSED_ON_PARAMETERS: [&str; 5] = ["inalloca", "preallocated", "swiftasync", "swifterror", "swiftself"];
@@ -72,6 +73,8 @@ pub struct FunctionAttributes {
     pub no_tail_calls: bool,
     no_unwind: bool,
     unwind_table: bool,
+    probes_stack: bool,
+    probe_size: Option<u32>,
     refused: Option<&'static str>,
     kept: Attributes,
 }
@@ -117,6 +120,12 @@ impl FunctionAttributes {
             b"optsize" | b"minsize" => self.kept.optimize_size = true,
             b"alignstack" if matches!(argument, Argument::Number(17..)) => self.refused = Some("alignstack"),
             b"alignstack" | b"stackrealign" => self.kept.realign_stack = true,
+            b"probe-stack" if matches!(text, b"inline-asm" | b"__rust_probestack") => self.probes_stack = true,
+            b"probe-stack" => self.refused = Some("probe-stack"),
+            b"stack-probe-size" => match str::from_utf8(text).ok().and_then(|text| text.parse::<u64>().ok()) {
+                Some(size) => self.probe_size = Some(1 << size.clamp(16, 1 << 16).ilog2()),
+                None => self.refused = Some("stack-probe-size"),
+            },
             b"target-cpu" => self.kept.cpu = shared(),
             b"target-features" => self.kept.features = shared(),
             b"frame-pointer" => {
@@ -139,6 +148,8 @@ impl FunctionAttributes {
         self.no_tail_calls |= other.no_tail_calls;
         self.no_unwind |= other.no_unwind;
         self.unwind_table |= other.unwind_table;
+        self.probes_stack |= other.probes_stack;
+        self.probe_size = other.probe_size.or(self.probe_size);
         self.refused = self.refused.or(other.refused);
         let (kept, other) = (&mut self.kept, &other.kept);
         if other.frame_pointer != FramePointer::None {
@@ -155,7 +166,11 @@ impl FunctionAttributes {
     pub fn of_definition(&self) -> Result<Attributes> {
         match self.refused {
             Some(name) => Err(refusal(name)),
-            None => Ok(Attributes { no_unwind_table: self.no_unwind && !self.unwind_table, ..self.kept.clone() }),
+            None => Ok(Attributes {
+                no_unwind_table: self.no_unwind && !self.unwind_table,
+                probe_interval: self.probes_stack.then(|| self.probe_size.unwrap_or(PAGE_BYTES)),
+                ..self.kept.clone()
+            }),
         }
     }
 }

@@ -252,6 +252,13 @@ pub struct FrameNeeds {
     pub red_zone: u32,
     /// The bytes just below the incoming arguments that hold those which came in registers.
     pub argument_area: u32,
+    /// The most that the stack pointer may move down between two touches of the stack.
+    pub probe_interval: Option<u32>,
+}
+
+impl FrameNeeds {
+    /// A frame of more intervals than this is probed in a loop.
+    pub const MOST_UNROLLED_PROBES: u32 = 8;
 }
 
 #[derive(Debug, Default)]

@@ -6,7 +6,7 @@ use super::call::{Layout, fixed, result_offsets};
 use super::{Progress, Selector};
 use crate::error::{Error, Result};
 use crate::ir::{FramePointer, Function, Op, Passing, Slot, SlotId, Tail, Type, Value};
-use crate::mir::{FrameSlot, Operand, Role, SlotKind};
+use crate::mir::{FrameNeeds, FrameSlot, Operand, Role, SlotKind};
 use crate::target::{Assignment, CallingConvention, FormId, Location, Machine, Reg, Variadic};
 
 pub(super) struct OwnSignature {
@@ -238,6 +238,12 @@ impl Selector<'_> {
                 let (old, mask) = (self.read_register(machine.stack_pointer), self.word_constant(-align));
                 let lowered = self.operation(Op::Sub, 0, machine.word, &[old, inst.args[0]]);
                 let aligned = self.operation(Op::And, 0, machine.word, &[lowered, mask]);
+                if let Some(interval) = self.function.attributes.probe_interval {
+                    self.share(aligned);
+                    let bytes = self.operation(Op::Sub, 0, machine.word, &[old, aligned]);
+                    let interval = self.word_constant(interval.into());
+                    self.operation(Op::ProbeStack, 0, Type::VOID, &[bytes, interval]);
+                }
                 self.write_stack_pointer(aligned);
                 aligned
             }
@@ -285,6 +291,11 @@ impl Selector<'_> {
             FramePointer::All => true,
         };
         frame.has_frame_pointer |= is_asked_for || frame.is_dynamic || frame.realign_log2.is_some();
+        frame.probe_interval = attributes.probe_interval;
+        frame.has_frame_pointer |= frame.probe_interval.is_some_and(|interval| {
+            let bytes = mir.slots.iter().fold(0u64, |bytes, slot| bytes.saturating_add(slot.size));
+            bytes > u64::from(interval * FrameNeeds::MOST_UNROLLED_PROBES)
+        });
         frame.allocatable = machine.usable_units(self.features);
         if frame.has_frame_pointer {
             frame.allocatable &= !machine.frame_pointer.bit();

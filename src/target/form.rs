@@ -213,6 +213,8 @@ pub struct Hooks {
     pub far_jump: FormId,
     /// Restores a list of registers, and returns to where the link register among them says.
     pub restore_and_return: FormId,
+    /// Lowers the stack pointer by some bytes, which may be none, and touches the stack at each interval and there.
+    pub probe_stack: FormId,
 }
 
 /// One legal shape of address.

@@ -94,7 +94,7 @@ fn refusals() {
         "define void @f() safestack { ret void }",
         "define void @f() naked { unreachable }",
         "define void @f() strictfp { ret void }",
-        "define void @f() \"probe-stack\"=\"inline-asm\" { ret void }",
+        "define void @f() \"probe-stack\"=\"own_routine\" { ret void }",
         "define void @f() gc \"shadow-stack\" { ret void }",
         "define void @f() prefix i32 1 { ret void }",
         "define cc 99 void @f() { ret void }",

@@ -84,8 +84,9 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
         let (plain, fusion, fused) = (form_id(plain), camel_case(fusion), form_id(fused));
         quote!((#plain, Fusion::#fusion, #fused))
     });
-    let hooks = ["address", "jump", "adjust_stack", "align_stack", "pad", "far_jump", "restore_and_return"]
-        .map(|name| hook(spec, name, None));
+    let hooks =
+        ["address", "jump", "adjust_stack", "align_stack", "pad", "far_jump", "restore_and_return", "probe_stack"]
+            .map(|name| hook(spec, name, None));
     let rules = super::rules::table(spec);
     quote! {
         static VIEWS: &[RegisterView] = &[#views];

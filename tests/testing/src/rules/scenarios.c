@@ -1,10 +1,14 @@
 // Checks the functions of `scenarios.ll`. Prints each one's name before it runs, and a line for each wrong result.
 
+#include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 struct six { int words[6]; };
@@ -71,6 +75,47 @@ static void expect(const char *what, long long found, long long expected) {
 #define BEGIN(function) puts(#function)
 #define EXPECT(found, expected) expect(#found, (long long)(found), (long long)(expected))
 
+#ifdef HAS_PROBES
+typedef int probed(int, int, int);
+probed probed_small, probed_large, probed_aligned, probed_dynamic, probed_arguments;
+
+enum { PAGE = 4096, ROOM = 256 * 1024 };
+static sigjmp_buf after_fault;
+static probed *running;
+static int outcome;
+
+int reach(char *lowest, int a, int b, int c) { return *lowest = 1, a + b + c; }
+static void run(void) { outcome = running(1, 20, 50000); }
+static void on_fault(int signal) { siglongjmp(after_fault, 1); }
+
+// Runs a function on a stack of `size` bytes above `guard`. Gives its result, or -1 if it faulted.
+static int run_above(char *guard, int size, probed *function) {
+  static ucontext_t caller, callee;
+  getcontext(&callee);
+  callee.uc_stack = (stack_t){.ss_sp = guard + PAGE, .ss_size = size}, callee.uc_link = &caller;
+  makecontext(&callee, run, 0);
+  running = function, outcome = -1;
+  if (!sigsetjmp(after_fault, 1)) swapcontext(&caller, &callee);
+  return outcome;
+}
+
+// Wherever the stack ends, the function must stop at the guard page and leave the memory below it alone.
+static void check_probes(probed *function) {
+  static char handler_stack[1 << 16];
+  sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, 0);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK}, 0);
+  char *memory = mmap(0, 3 * ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char *guard = (char *)((uintptr_t)memory + ROOM & -0x10000) + 0x8000;
+  mprotect(guard, PAGE, PROT_NONE);
+  EXPECT(run_above(guard, ROOM, function), 50021);
+  int unstopped = 0, written = 0;
+  for (int size = 512; size < 13000; size += 208) unstopped += run_above(guard, size, function) != -1;
+  for (char *byte = memory; byte < guard; byte++) written += *byte != 0;
+  EXPECT(unstopped, 0), EXPECT(written, 0);
+  signal(SIGSEGV, SIG_DFL);
+}
+#endif
+
 int main(void) {
   setbuf(stdout, 0);
   alarm(60);
@@ -108,6 +153,14 @@ int main(void) {
   BEGIN(slots), EXPECT(slots(3), 20000 + 20 + 10);
 
   BEGIN(guarded), EXPECT(guarded(), 1);
+
+#ifdef HAS_PROBES
+  BEGIN(probed_small), check_probes(probed_small);
+  BEGIN(probed_large), check_probes(probed_large);
+  BEGIN(probed_aligned), check_probes(probed_aligned);
+  BEGIN(probed_dynamic), check_probes(probed_dynamic);
+  BEGIN(probed_arguments), check_probes(probed_arguments);
+#endif
 
   void *seen[4];
   BEGIN(frames), frames(seen), EXPECT(seen[0] == seen[2], 1), EXPECT(seen[1] == seen[3], 1);

@@ -6,7 +6,7 @@ use frazil::ir::{Function, GlobalKind, Op, Type};
 use frazil::llvm::{self, ReadOptions};
 use frazil::options::Level;
 use frazil::pipeline::{Context, Session};
-use frazil::target::{Features, RuleId};
+use frazil::target::{Features, FormId, RuleId};
 use frazil_spec::Spec;
 use frazil_spec::model::Rule;
 
@@ -29,7 +29,7 @@ pub fn is_needed_for(rule: &Rule) -> bool {
     let needs_machine = |op| {
         matches!(op, Symbol | TlsSymbol | Slot | ThreadPointer | GotBase | CallerFrame | ReturnAddress | IndirectBranch)
             || matches!(op, CallTo | JumpTo | ReturnToCaller | PushArgument | PushResult | PopResult | CopyBytes)
-            || matches!(op, FillVaList | VaCopy | StackGuard)
+            || matches!(op, FillVaList | VaCopy | StackGuard | ProbeStack)
     };
     operations(rule).any(needs_machine) || rule.subject.types.iter().flatten().any(|ty| ty.is_vector())
 }
@@ -39,9 +39,15 @@ pub fn is_needed_for(rule: &Rule) -> bool {
 pub fn run(target: &Target<'_>, spec: &Spec, findings: &mut Findings) -> Result<()> {
     let (machine, folder) = (target.machine, tempfile::tempdir()?);
     let (folder, has_f80) = (folder.path(), machine.holds(Type::F80));
-    let text = [include_str!("scenarios.ll"), if has_f80 { LONG_DOUBLES } else { "" }].concat();
+    // What only some targets have: whether this one does, the functions, and the macro that enables their checks.
+    let parts = [
+        (true, include_str!("scenarios.ll"), ""),
+        (has_f80, LONG_DOUBLES, " -DHAS_F80"),
+        (machine.hooks.probe_stack != FormId::NONE, include_str!("probes.ll"), " -DHAS_PROBES"),
+    ];
+    let (text, macros): (String, String) = parts.iter().filter(|part| part.0).map(|part| (part.1, part.2)).unzip();
     std::fs::write(folder.join("checks.c"), include_str!("scenarios.c"))?;
-    target.tools.compile(folder, &format!("-c -fPIC checks.c {}", if has_f80 { "-DHAS_F80" } else { "" }))?;
+    target.tools.compile(folder, &format!("-c -fPIC checks.c{macros}"))?;
 
     let switches = switches(spec.rules.values().flatten().filter(|rule| is_needed_for(rule)));
     let extremes = BTreeSet::from([0, switches & !Features::PIC]);
