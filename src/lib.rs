@@ -16,6 +16,7 @@ pub mod cli;
 #[doc(hidden)]
 pub mod compile;
 #[doc(hidden)]
+pub mod dwarf;
 pub mod elf;
 #[doc(hidden)]
 pub mod emit;

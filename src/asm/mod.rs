@@ -4,12 +4,14 @@
 //! are refused before any function is compiled.
 
 mod data;
+mod debug;
 mod slots;
 
 use object::elf;
 use rustc_hash::FxHashSet;
 
 use self::data::{write_contents, write_string};
+use self::debug::DebugText;
 use self::slots::SlotNames;
 use crate::emit::Code;
 use crate::error::{Error, Result};
@@ -29,6 +31,7 @@ pub struct Writer<'a> {
     seen: FxHashSet<(Vec<u8>, Option<ComdatId>)>,
     shared: SharedData<(GlobalId, Symbol)>,
     slot_names: SlotNames,
+    debug: DebugText,
 }
 
 impl<'a> Writer<'a> {
@@ -40,15 +43,20 @@ impl<'a> Writer<'a> {
             out.extend_from_slice(b"\t.file\t");
             write_string(&mut out, plan.file_name());
         }
-        let (numbered, seen, shared, slot_names) = Default::default();
-        Ok(Self { plan, module, out, current: SectionId::NONE, numbered, seen, shared, slot_names })
+        let (numbered, seen, shared, slot_names, debug) = Default::default();
+        Ok(Self { plan, module, out, current: SectionId::NONE, numbered, seen, shared, slot_names, debug })
     }
 
     pub fn add_function(&mut self, id: GlobalId, code: &Code) {
         let module = self.module;
         let section = self.plan.home(id).expect("every function has a section");
         self.open(id, section, code.align_log2.max(module.globals[id].align_log2));
-        self.slot_names.write_body(&mut self.out, code);
+        let (mut copy, size) = (self.slot_names.define(&mut self.out, code), code.bytes.len() as u32);
+        let format = &self.plan.session.machine.object;
+        match &code.lines {
+            Some(lines) => self.debug.write_body(&mut self.out, format, (id, section, size), lines, copy),
+            None => copy(&mut self.out, 0..size),
+        }
         self.plan.use_features(code.features);
         self.directive(".size", id).extend_from_slice(b", .-");
         write_global(&mut self.out, module, id);
@@ -93,6 +101,7 @@ impl<'a> Writer<'a> {
                 GlobalKind::Function | GlobalKind::Variable(_) => {}
             }
         }
+        std::mem::take(&mut self.debug).write_sections(&mut self.out, format);
         let prefix = format.type_prefix;
         self.out
             .extend(format!("\t.ident\t\"{MARK}\"\n\t.section\t\".note.GNU-stack\",\"\",{prefix}progbits\n").bytes());

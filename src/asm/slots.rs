@@ -1,6 +1,7 @@
 //! Gives the stack slots of verbose text their symbols.
 
 use std::io::Write;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -12,9 +13,9 @@ use crate::index::Id;
 pub(super) struct SlotNames(FxHashMap<String, u32>);
 
 impl SlotNames {
-    /// Writes a function's text, after a definition of each slot that it mentions. A slot whose name is taken gets
-    /// `$` and a number as well, and no name has a `$` of its own.
-    pub fn write_body(&mut self, out: &mut Vec<u8>, code: &Code) {
+    /// Writes a definition of each slot that a function mentions, and gives what writes its text, part after part. A
+    /// slot whose name is taken gets `$` and a number as well, and no name has a `$` of its own.
+    pub fn define<'c>(&mut self, out: &mut Vec<u8>, code: &'c Code) -> impl FnMut(&mut Vec<u8>, Range<u32>) + use<'c> {
         let SlotSymbols { symbols, mentions } = &code.slots;
         let mut spellings = vec![String::new(); symbols.len()];
         let mut mentioned: Vec<_> = mentions.iter().map(|&(_, slot)| slot).collect();
@@ -28,11 +29,13 @@ impl SlotNames {
             };
             _ = writeln!(out, "\t{spelling} = {}", symbols[slot].offset);
         }
-        let mut copied = 0;
-        for &(place, slot) in mentions {
-            out.extend_from_slice(&code.bytes[std::mem::replace(&mut copied, place as usize)..place as usize]);
-            out.extend_from_slice(spellings[slot.index()].as_bytes());
+        let mut mentions = mentions.iter().peekable();
+        move |out, Range { start: mut copied, end }| {
+            while let Some(&(place, slot)) = mentions.next_if(|mention| mention.0 < end) {
+                out.extend_from_slice(&code.bytes[std::mem::replace(&mut copied, place) as usize..place as usize]);
+                out.extend_from_slice(spellings[slot.index()].as_bytes());
+            }
+            out.extend_from_slice(&code.bytes[copied as usize..end as usize]);
         }
-        out.extend_from_slice(&code.bytes[copied..]);
     }
 }

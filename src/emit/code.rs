@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Lines;
 use crate::index::IdVec;
 use crate::ir::{Block, Reference, SlotId, Symbol};
 use crate::target::{Features, RelocationKind};
@@ -27,6 +28,8 @@ pub struct Code {
     pub exported_blocks: Vec<(Block, u32)>,
     /// Empty unless this is verbose text.
     pub slots: SlotSymbols,
+    /// `None` without debug information.
+    pub lines: Option<Box<Lines>>,
 }
 
 /// The symbols that stand for the offsets of a function's stack slots.

@@ -5,7 +5,7 @@ use super::frame::Frame;
 use super::layout::Layout;
 use super::text::Names;
 use super::unwind::Rows;
-use super::{Address, Code, Emitted, Emitter, Fields, LocalData, UnwindStep};
+use super::{Address, Code, Emitted, Emitter, Fields, Lines, LocalData, UnwindStep};
 use crate::analyze::{Cfg, EdgeId, Node};
 use crate::error::{Error, Result};
 use crate::index::Span;
@@ -67,7 +67,7 @@ impl Workspace {
         emitter.out.clear();
         emitter.branches.reset(cfg.nodes.len() + cfg.edges.len());
         emitter.names = is_text.then_some(Names { module: session.module, function: function.id });
-        emitter.trace = self.emitted.is_some().then(Box::default);
+        emitter.trace = (self.emitted.is_some() || !function.source.is_empty()).then(Box::default);
         self.detours.clear();
         let mut writer = Writer {
             machine,
@@ -115,7 +115,12 @@ impl Workspace {
             code.data_ranges = emitter.data_ranges();
             code.relocations = emitter.relocations;
         }
-        self.emitted = trace.map(|trace| trace.finish(&emitter.branches, code.bytes.len()));
+        if let Some(trace) = trace {
+            let emitted = trace.finish(&emitter.branches, code.bytes.len());
+            let lines = || Box::new(Lines::new(machine, function, cfg, &trace, &emitted));
+            code.lines = (!function.source.is_empty()).then(lines);
+            self.emitted = self.emitted.is_some().then_some(emitted);
+        }
         (self.bytes, self.branches) = (emitter.out, emitter.branches);
         match emitter.misfit {
             Some(form) if machine.form(form).is(FormTraits::UNSERVED) => Err(Error::unsupported(format_args!(
@@ -162,11 +167,13 @@ impl Writer<'_> {
         }
         if let Some(edge) = lead_in {
             self.emitter.bind(cfg.edge_label(edge).into());
+            self.begin_stretch(cfg.edges[edge].from);
             self.insts(self.mir.edges[edge].insts);
         }
         if node != Node(0) {
             self.emitter.bind(node.0.into());
         }
+        self.begin_stretch(node);
         if self.is_verbose() {
             self.describe_block(node);
         }
@@ -242,6 +249,7 @@ impl Writer<'_> {
 
     /// Emits an edge's code, and gets to its target.
     fn follow(&mut self, edge: EdgeId, next: Option<Node>) {
+        self.begin_stretch(self.cfg.edges[edge].from);
         self.insts(self.mir.edges[edge].insts);
         let target = self.target(edge);
         let block = &self.mir.blocks[target];

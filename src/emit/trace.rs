@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use super::Emitter;
 use super::branches::Branches;
+use super::function::Writer;
+use crate::analyze::Node;
+use crate::ir::Value;
 use crate::mir::MachineInst;
 use crate::target::FormId;
 
@@ -22,12 +25,20 @@ pub struct Emitted {
 pub(super) struct Trace {
     current: Option<MachineInst>,
     starts: Vec<(FormId, Option<MachineInst>, (u32, u32))>,
+    /// Where each block and each edge begins among `starts`, and the terminator that it leads to or comes from.
+    stretches: Vec<(usize, Value)>,
 }
 
 impl Trace {
     #[cold]
     fn add(&mut self, form: FormId, here: (u32, u32)) {
         self.starts.push((form, self.current, here));
+    }
+
+    /// The entries of each block and each edge, in order, with its terminator.
+    pub fn stretches(&self) -> impl Iterator<Item = (Range<usize>, Value)> {
+        let ends = self.stretches.iter().skip(1).map(|next| next.0).chain([self.starts.len()]);
+        self.stretches.iter().zip(ends).map(|(&(start, terminator), end)| (start..end, terminator))
     }
 
     /// The branches have their final sizes, and the code has `size` bytes.
@@ -37,6 +48,16 @@ impl Trace {
         entries
             .map(|(index, &(form, inst, _))| Emitted { form, inst, range: offset(index)..offset(index + 1) })
             .collect()
+    }
+}
+
+impl Writer<'_> {
+    /// Says that the code from here on is that of a node, or of an edge out of it.
+    #[inline]
+    pub(super) fn begin_stretch(&mut self, node: Node) {
+        if let Some(trace) = &mut self.emitter.trace {
+            trace.stretches.push((trace.starts.len(), self.function.terminator(self.cfg.nodes[node].block)));
+        }
     }
 }
 

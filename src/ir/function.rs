@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::{CallSite, GlobalId, InlineAsm, Op, Param, Signature, Traits, Type, TypeMask};
+use super::{CallSite, GlobalId, InlineAsm, Op, Param, Signature, SourceMap, Traits, Type, TypeMask};
 use crate::index::{IdVec, Span, define_id};
 
 define_id!(
@@ -214,6 +214,8 @@ pub struct Function {
     pub value_names: Vec<(Value, Box<[u8]>)>,
     /// For each run of instructions, its first value and its source location. Empty without debug information.
     pub locations: Vec<(Value, u32)>,
+    /// What the locations stand for.
+    pub source: SourceMap,
 }
 
 impl Function {
@@ -239,6 +241,7 @@ impl Function {
         self.types = TypeMask::EMPTY;
         self.value_names.clear();
         self.locations.clear();
+        self.source.clear();
     }
 
     #[inline]

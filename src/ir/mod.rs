@@ -8,6 +8,7 @@ pub mod interpret;
 mod module;
 mod op;
 mod print;
+mod source;
 mod types;
 mod verify;
 
@@ -16,5 +17,6 @@ pub use function::*;
 pub use module::*;
 pub use op::*;
 pub use print::Printer;
+pub use source::*;
 pub use types::*;
 pub use verify::verify;

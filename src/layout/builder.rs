@@ -11,6 +11,7 @@ use super::names::has_local_alias;
 use super::sections::READ_ONLY;
 use super::unwind::UnwindTable;
 use super::{Contents, Extent, Fixup, Local, LocalId, Location, Plan, Section, SectionId, SharedData, Target, Unit};
+use crate::dwarf::DebugInfo;
 use crate::emit::{Code, LocalData};
 use crate::error::{Error, Result};
 use crate::index::IdVec;
@@ -29,6 +30,8 @@ pub struct Builder<'a> {
     blocks: FxHashMap<(GlobalId, Block), Target>,
     /// The constants and jump tables of the function being added.
     data: Vec<LocalId>,
+    /// With the first function that it describes.
+    debug: Option<(DebugInfo, GlobalId)>,
 }
 
 impl<'a> Builder<'a> {
@@ -42,7 +45,7 @@ impl<'a> Builder<'a> {
         let (contents, locals) = Default::default();
         let unit = Unit { plan, contents, globals, locals, imports: Vec::new(), unwind: None, markers: Vec::new() };
         let (shared, runtime, blocks, data) = Default::default();
-        Self { unit, unwind, shared, nearest, runtime, blocks, data }
+        Self { unit, unwind, shared, nearest, runtime, blocks, data, debug: None }
     }
 
     pub fn add_function(&mut self, id: GlobalId, code: &Code) -> Result<()> {
@@ -60,6 +63,7 @@ impl<'a> Builder<'a> {
         }
         self.fill_structors()?;
         self.fill_unwind_table()?;
+        self.debug.take().map_or(Ok(()), |(info, first)| self.unit.add_debug_info(info, first))?;
         self.unit.contents.resize_with(self.unit.plan.sections.len(), Contents::default);
         self.unit.contents.ids().try_for_each(|section| self.settle(section))?;
         Ok(self.unit)
@@ -91,6 +95,10 @@ impl<'a> Builder<'a> {
         self.unit.globals[id] = Some(Extent { start, size });
         self.unit.plan.use_features(code.features);
         let format = &session.machine.object;
+        if let Some(lines) = code.lines.as_ref().filter(|_| session.options.output != Output::Memory) {
+            let (info, _) = self.debug.get_or_insert_with(|| (DebugInfo::new(lines, format.word_bytes, false), id));
+            info.add_function(id, section, size as u32, lines);
+        }
         self.mark(start, 0, format.code_marker);
         for range in &code.data_ranges {
             self.mark(start, range.start, format.data_marker);

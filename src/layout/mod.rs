@@ -8,6 +8,7 @@ mod attributes;
 mod builder;
 mod check;
 mod contents;
+mod debug;
 pub mod names;
 mod plan;
 mod sections;

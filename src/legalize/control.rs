@@ -31,6 +31,7 @@ pub fn separate_indirect_branches(function: &mut Function) {
             added
         };
         let (address, mut current) = (function.insts[terminator].args[0], new_block(function));
+        let first_added = function.insts.next_id();
         function.insts[terminator].op = Op::Jump;
         function.blocks[block].successors = Span::append(&mut function.successor_pool, [current.into()]);
         for target in shared {
@@ -43,6 +44,7 @@ pub fn separate_indirect_branches(function: &mut Function) {
         }
         function.begin_block(current);
         function.end_block(current, Op::IndirectBranch, &[address], own);
+        function.locate_like(first_added, terminator);
     }
 }
 

@@ -9,6 +9,7 @@ mod attributes;
 mod bitcode;
 mod constants;
 mod data;
+mod debug;
 mod globals;
 mod layout;
 mod limits;

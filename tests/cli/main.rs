@@ -1,6 +1,7 @@
 //! Tests of the `frazil` program as its users call it.
 
 mod compile;
+mod debug;
 mod inspection;
 mod partial;
 mod run;

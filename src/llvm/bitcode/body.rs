@@ -1,4 +1,4 @@
-//! A function's block: its constants, instructions, names and branch weights.
+//! A function's block: its constants, instructions, names, branch weights and source locations.
 
 use rustc_hash::FxHashMap;
 
@@ -9,6 +9,7 @@ use super::stream::{Entry, Extent, Fields, Record, Stream, damaged};
 use crate::error::{Error, Result};
 use crate::ir::{Block, Bodies, BodyReader, Function, GlobalId, Type, Value};
 use crate::llvm::constants::{Constant, ConstantId, Form};
+use crate::llvm::debug::NodeId;
 use crate::llvm::globals::{Declaration, Source};
 use crate::llvm::translate::{Operand, OperandType, Translator};
 use crate::llvm::types::TypeId;
@@ -32,6 +33,7 @@ impl Bodies for Bitcode<'_> {
             position: 0,
             next_block: 0,
             instructions: 0,
+            first_value: Value(0),
             has_bundle: false,
             forward: Vec::new(),
             branches: Vec::new(),
@@ -55,6 +57,8 @@ pub struct Reader<'a> {
     next_block: usize,
     /// How many instructions were read.
     pub instructions: u64,
+    /// The first value that the last instruction made.
+    pub first_value: Value,
     /// The next call has an operand bundle.
     pub has_bundle: bool,
     /// For each forward reference: the value's number, its placeholder and where it was used.
@@ -84,6 +88,7 @@ impl<'a> Reader<'a> {
     fn read_body(&mut self, declaration: &Declaration<'_>, extent: Extent, record: &mut Record<'a>) -> Result<()> {
         let stream = &self.module.stream;
         (self.position, self.next_block, self.instructions, self.has_bundle) = (extent.start, 0, 0, false);
+        self.first_value = Value::NONE;
         self.forward.clear();
         self.branches.clear();
         self.translator.input_blocks = 0;
@@ -127,7 +132,24 @@ impl<'a> Reader<'a> {
         attachments.map_or(Ok(()), |attachments| self.read_weights(metadata, attachments, record))?;
         names.map_or(Ok(()), |names| self.read_names(names, record))?;
         self.translator.export_blocks()?;
-        self.translator.finish()
+        self.translator.finish()?;
+        if self.translator.locations.is_empty() { Ok(()) } else { self.read_locations(metadata, attachments, record) }
+    }
+
+    fn read_locations(&mut self, own: Option<Extent>, attached: Option<Extent>, record: &mut Record<'a>) -> Result<()> {
+        const DEBUG: u64 = 0;
+        let Bitcode { stream, source, metadata: module, .. } = self.module;
+        let mut subprogram = NodeId::NONE;
+        if let Some(attached) = attached
+            && let Entry::Record(_) = stream.open(attached).next(record)?
+            && let (pairs, []) = record.fields().as_chunks()
+            && let Some(&[_, node]) = pairs.iter().find(|pair| pair[0] == DEBUG)
+        {
+            subprogram = NodeId(node as u32);
+            own.filter(|_| !self.metadata.is_read()).map_or(Ok(()), |own| self.metadata.read(stream, own, record))?;
+        }
+        let mut nodes = Nodes { stream, source, module, function: &self.metadata, record };
+        self.translator.locations.resolve(&mut self.translator.function, subprogram, &mut nodes)
     }
 
     fn read_names(&mut self, extent: Extent, record: &mut Record<'a>) -> Result<()> {

@@ -1,9 +1,10 @@
 //! The records of a function's block, each decoded into one call of the translator.
 
 use super::body::Reader;
+use super::debug;
 use super::stream::{Extent, Fields, alignment, damaged, signed};
 use crate::error::{Error, Result};
-use crate::ir::{Tail, Type};
+use crate::ir::{Tail, Type, Value};
 use crate::llvm::constants::ConstantId;
 use crate::llvm::opcodes::{Atomicity, Binary, Cast, Comparison, Update, refuse_instruction};
 use crate::llvm::translate::{Access, Call, Callee, Operand, OperandType, SPECIAL_ALLOCA};
@@ -66,9 +67,18 @@ fn atomic_access(ordering: u64, align: u64) -> Result<Access> {
 impl Reader<'_> {
     #[inline(always)]
     pub fn record(&mut self, code: u64, mut fields: Fields<'_>, extent: Extent) -> Result<()> {
-        let fields = &mut fields;
+        let (fields, first_value) = (&mut fields, self.translator.function.insts.next_id());
         let result: Option<Operand> = match code {
-            LOCATION | SAME_LOCATION | BLOCK_ADDRESS_USERS | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD => return Ok(()),
+            LOCATION | SAME_LOCATION => {
+                self.translator.locations.note(
+                    &mut self.translator.function,
+                    self.first_value,
+                    debug::location(fields.0),
+                );
+                self.first_value = Value::NONE;
+                return Ok(());
+            }
+            BLOCK_ADDRESS_USERS | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD => return Ok(()),
             DECLARE_BLOCKS => return self.declare_blocks(fields.next()?, extent),
             _ if !self.is_in_block() => return Err(damaged("an instruction lies outside every block")),
             OPERAND_BUNDLE => {
@@ -127,6 +137,7 @@ impl Reader<'_> {
             self.translator.known.push(result);
         }
         self.instructions += 1;
+        self.first_value = first_value;
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! The little metadata that matters: module flags and branch weights.
+//! The little metadata that matters: module flags, branch weights and source locations.
 //!
 //! Only the place of each node is noted, from the block's own index where it has one, and a node is decoded when
 //! something refers to it. Strings take the first numbers of a block and nodes the rest.
@@ -126,6 +126,10 @@ impl<'a> Metadata<'a> {
         Ok(())
     }
 
+    pub fn is_read(&self) -> bool {
+        self.block.is_some()
+    }
+
     pub fn count(&self) -> u64 {
         (self.strings.len() + self.nodes.len()) as u64
     }
@@ -147,16 +151,21 @@ impl<'a, 'm> Nodes<'a, 'm> {
         (owner, index.try_into().unwrap_or(usize::MAX))
     }
 
-    fn string(&self, id: u64) -> Option<&'a [u8]> {
+    pub fn string(&self, id: u64) -> Option<&'a [u8]> {
         let (owner, index) = self.owner(id);
         owner.strings.get(index).copied()
     }
 
-    /// Reads a node's record and gives its code.
-    fn decode(&mut self, id: u64) -> Result<Option<u64>> {
+    /// Where a node's record lies in the file, in bits.
+    pub fn position(&self, id: u64) -> Option<u64> {
         let (owner, index) = self.owner(id);
-        let position = index.checked_sub(owner.strings.len()).and_then(|index| owner.nodes.get(index));
-        let Some((&position, (extent, abbreviations))) = position.zip(owner.block.as_ref()) else { return Ok(None) };
+        owner.nodes.get(index.checked_sub(owner.strings.len())?).copied()
+    }
+
+    /// Reads a node's record and gives its code.
+    pub fn decode(&mut self, id: u64) -> Result<Option<u64>> {
+        let found = self.position(id).zip(self.owner(id).0.block.as_ref());
+        let Some((position, (extent, abbreviations))) = found else { return Ok(None) };
         self.stream.record_at(*extent, abbreviations, position, self.record).map(Some)
     }
 

@@ -2,6 +2,7 @@
 
 mod body;
 mod constants;
+mod debug;
 mod instruction;
 mod metadata;
 mod module;

@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::debug::TextNodes;
 use super::lexer::{Kind, Lexer, Name, Token, locate};
 use super::outline::{Outline, defined_twice, undefined};
 use super::types::{POINTER, TypeIndex};
@@ -13,6 +14,7 @@ use crate::index::{Id, IdVec};
 use crate::ir::{Block, Bodies, BodyReader, Function, GlobalId, Op, Value};
 use crate::llvm::attributes::AttributeList;
 use crate::llvm::constants::{Constant, ConstantId, Form, Pool};
+use crate::llvm::debug::{Node, NodeId, Nodes};
 use crate::llvm::globals::{Declaration, Entity, Source};
 use crate::llvm::translate::{Operand, Translator};
 use crate::llvm::types::{TypeId, Types};
@@ -22,6 +24,7 @@ use crate::llvm::types::{TypeId, Types};
 pub struct BodyPlace {
     pub params: usize,
     pub blocks: usize,
+    pub subprogram: NodeId,
 }
 
 /// A module whose declarations are read.
@@ -67,6 +70,8 @@ pub struct Body<'a> {
     names: Vec<(Operand, Box<[u8]>)>,
     /// The place of the `!prof` node of the current instruction.
     pub profile: Option<usize>,
+    /// Its `!dbg` node.
+    pub location: Option<NodeId>,
     /// The type of the current instruction's result, if the instruction states it.
     pub result_type: Option<TypeId>,
     weighted: Vec<(usize, Block)>,
@@ -100,6 +105,7 @@ impl Text<'_> {
             spelled: FxHashMap::default(),
             names: Vec::new(),
             profile: None,
+            location: None,
             result_type: None,
             weighted: Vec::new(),
             operands: Vec::new(),
@@ -256,7 +262,16 @@ impl<'a> Reader<'a> {
         }
         self.lexer.close_group()?;
         self.outline.expect_entity(&self.lexer)?;
-        self.finish()
+        self.finish()?;
+        let (mut nodes, translator) = (self.nodes(), &mut self.host.translator);
+        if translator.locations.is_empty() {
+            return Ok(());
+        }
+        translator.locations.resolve(&mut translator.function, place.subprogram, &mut nodes)
+    }
+
+    fn nodes(&self) -> TextNodes<'a, 'a> {
+        TextNodes { text: self.lexer.text, outline: self.outline }
     }
 
     fn finish(&mut self) -> Result<()> {
@@ -303,9 +318,14 @@ impl<'a> Reader<'a> {
         }
         body.order.push(block);
         loop {
-            let start = self.lexer.token.start;
-            (self.host.profile, self.host.result_type) = (None, None);
-            if self.statement().map_err(|error| error.at(locate(self.lexer.text, start)))? {
+            let (start, first_value) = (self.lexer.token.start, self.host.translator.function.insts.next_id());
+            (self.host.profile, self.host.location, self.host.result_type) = (None, None, None);
+            let is_last = self.statement().map_err(|error| error.at(locate(self.lexer.text, start)))?;
+            if let Some(Node::Location(location)) = self.host.location.map(|id| self.nodes().node(id)).transpose()? {
+                let translator = &mut self.host.translator;
+                translator.locations.note(&mut translator.function, first_value, Some(location));
+            }
+            if is_last {
                 self.host.weighted.extend(self.host.profile.map(|node| (node, self.host.translator.current_block())));
                 return Ok(());
             }

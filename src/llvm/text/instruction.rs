@@ -57,6 +57,7 @@ impl<'a> Reader<'a> {
             if self.lexer.token.kind != Kind::Metadata {
                 return Ok(true);
             }
+            self.host.location = self.debug_attachment().or(self.host.location);
             self.host.profile = self.attachment()?.or(self.host.profile);
         }
         Ok(false)

@@ -1,10 +1,12 @@
-//! The little metadata that matters: module flags and branch weights. The rest is stepped over.
+//! The little metadata that matters: module flags, branch weights and source locations. The rest is stepped over.
 
+use super::debug::TextNodes;
 use super::lexer::{Kind, Lexer, Name, Token};
 use super::outline::Outline;
 use super::{Parser, numbers};
 use crate::error::Result;
 use crate::ir::{Module, Type};
+use crate::llvm::debug::NodeId;
 use crate::llvm::globals::apply_flag;
 
 /// The operands of a node, by the token that ends each: a number, a string or another node's name.
@@ -53,6 +55,13 @@ pub fn weights(text: &[u8], node: usize) -> Vec<u32> {
 }
 
 impl<H> Parser<'_, '_, H> {
+    /// If `!dbg !node` comes next, that node.
+    pub fn debug_attachment(&self) -> Option<NodeId> {
+        let nodes = TextNodes { text: self.lexer.text, outline: self.outline };
+        (self.lexer.token.text == b"dbg")
+            .then(|| nodes.id(Lexer::new(self.lexer.text, self.lexer.token.start + 4).token))
+    }
+
     /// `!name !node`. Gives the place of the node's operands if it is a profile.
     pub fn attachment(&mut self) -> Result<Option<usize>> {
         let is_profile = self.lexer.expect_kind(Kind::Metadata, "a metadata attachment")?.text == b"prof";

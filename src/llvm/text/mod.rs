@@ -7,6 +7,7 @@
 mod attributes;
 mod body;
 mod constants;
+mod debug;
 mod instruction;
 mod lexer;
 mod metadata;

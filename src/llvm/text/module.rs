@@ -13,6 +13,7 @@ use crate::ir::{Block, ComdatId, Linkage, Module, TlsModel, Visibility};
 use crate::llvm::ReadOptions;
 use crate::llvm::attributes::AttributeList;
 use crate::llvm::constants::{Constant, ConstantId, Form, Pool};
+use crate::llvm::debug::NodeId;
 use crate::llvm::globals::{Declaration, Entity, GARBAGE_COLLECTION, PREFIX_DATA, Source, comdat};
 use crate::llvm::layout::{Layout, align_log2};
 use crate::llvm::types::{ADDRESS_SPACE, Shape, Types};
@@ -159,7 +160,7 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
     fn function(&mut self, declaration: &mut Declaration<'a>, has_body: bool) -> Result<()> {
         let body = has_body.then_some(self.host.bodies.len() as u64);
         declaration.entity = Entity::Function { convention: 0, body };
-        self.skip_attachments()?;
+        self.attachments()?;
         while self.lexer.word() != b"align" && self.property(declaration)? {}
         declaration.entity = Entity::Function { convention: self.convention()?, body };
         let mut attributes = AttributeList { result: self.param_attributes()?, ..AttributeList::default() };
@@ -176,16 +177,19 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
         if !has_body {
             return self.outline.expect_entity(&self.lexer);
         }
-        self.skip_attachments()?;
-        self.host.bodies.push(BodyPlace { params: params_start, blocks: self.lexer.token.start });
+        let subprogram = self.attachments()?;
+        self.host.bodies.push(BodyPlace { params: params_start, blocks: self.lexer.token.start, subprogram });
         self.lexer.expect(b'{')
     }
 
-    fn skip_attachments(&mut self) -> Result<()> {
+    /// Steps over a function's metadata, and gives its subprogram.
+    fn attachments(&mut self) -> Result<NodeId> {
+        let mut subprogram = NodeId::NONE;
         while self.lexer.token.kind == Kind::Metadata {
+            subprogram = self.debug_attachment().unwrap_or(subprogram);
             self.attachment()?;
         }
-        Ok(())
+        Ok(subprogram)
     }
 
     /// Parses a keyword that describes a declaration, with what follows it, if one comes next.

@@ -7,6 +7,7 @@ use super::without_byte_order_mark;
 use crate::error::{Error, Result};
 use crate::llvm::attributes::FunctionAttributes;
 use crate::llvm::constants::ConstantId;
+use crate::llvm::debug::NodeId;
 use crate::llvm::globals::MODULE_ASSEMBLY;
 
 /// The kinds of declaration, in the order in which bitcode numbers them.
@@ -37,6 +38,8 @@ pub struct Outline<'a> {
     pub attribute_groups: FxHashMap<Name<'a>, FunctionAttributes>,
     /// Where the operands of each plain metadata node open.
     pub nodes: FxHashMap<Name<'a>, usize>,
+    /// The nodes that source locations may lead to, by number.
+    pub debug_nodes: FxHashMap<u32, NodeId>,
 }
 
 /// Moves past one token, or past a whole group in parentheses or braces.
@@ -139,6 +142,9 @@ impl<'a> Outline<'a> {
             Kind::Local => self.types.push((name, lexer.token.start)),
             Kind::Metadata => {
                 lexer.eat_word("distinct");
+                if let (Name::Number(number), true) = (name.name(), super::debug::is_wanted(lexer.token.text)) {
+                    self.debug_nodes.insert(number, NodeId(lexer.token.start as u32));
+                }
                 if lexer.eat_if(lexer.token.kind == Kind::Metadata) && lexer.at(b'{') {
                     self.nodes.insert(name.name(), lexer.token.start);
                 }

@@ -46,7 +46,8 @@ impl Translator<'_> {
         let function = &mut self.function;
         let terminator = function.terminator(block);
         let moved = function.insts[terminator];
-        function.insts.push(moved);
+        let moved = function.insts.add(moved);
+        function.locate_like(moved, terminator);
         function.insts[terminator].op = Op::Jump;
         function.insts[terminator].args = [Value(0); 3];
         function.blocks[part].insts = Span::new(start, function.insts.len());

@@ -103,6 +103,7 @@ impl Translator<'_> {
             let saved = function.operation(Op::VolatileLoad, align_log2, word, &[copy]);
             let is_intact = function.icmp(Predicate::Eq, secret, saved);
             function.end_block(comparison, Op::Branch, &[is_intact], [rest, failure].map(Successor::from));
+            function.locate_like(Value(function.blocks[comparison].insts.start), function.terminator(exit));
         }
     }
 }

@@ -22,6 +22,7 @@ pub use intrinsic::Intrinsic;
 pub use memory::{Access, SPECIAL_ALLOCA};
 
 use super::constants::{ConstantId, Scope};
+use super::debug::Locations;
 use super::globals::{Declaration, Source};
 use super::limits::MAX_VALUES;
 use super::types::{TypeId, Types};
@@ -70,6 +71,7 @@ pub struct Translator<'a> {
     pub types: Types,
     pub constants: Scope<'a>,
     pub function: Function,
+    pub locations: Locations,
     /// What each constant became, if that holds in the whole function. Bitcode numbers its other values in the
     /// same sequence, so its reader appends them.
     pub known: Vec<Operand>,
@@ -106,6 +108,7 @@ impl<'a> Translator<'a> {
             types: source.types.clone(),
             constants: source.scope(),
             function: Function::default(),
+            locations: Locations::default(),
             known: vec![Operand::UNKNOWN; source.constants.items.len()],
             touched: Vec::new(),
             aggregates: Vec::new(),
@@ -133,6 +136,7 @@ impl<'a> Translator<'a> {
         for id in self.touched.drain(..) {
             self.known[id.0 as usize] = Operand::UNKNOWN;
         }
+        self.locations.clear();
         self.aggregates.clear();
         self.scalars.clear();
         self.forward.clear();
