@@ -153,10 +153,15 @@ impl Entries {
         } else {
             let list = &mut *function.ranges;
             out.section_offset(DebugSection::Ranges, list.len());
-            // All ones announce the address that the pairs count from.
-            list.words([u64::MAX]);
-            list.address(Point::Code(function.id, 0));
-            parts.iter().flat_map(|part| part.1).for_each(|end| list.distance(function.id, 0, end, list.word_bytes));
+            let ends = parts.iter().flat_map(|part| part.1);
+            // A base address spares the relocations, but GNU `addr2line` knows its marker only in 64 bits.
+            if list.word_bytes == 8 {
+                list.words([u64::MAX]);
+                list.address(Point::Code(function.id, 0));
+                ends.for_each(|end| list.distance(function.id, 0, end, 8));
+            } else {
+                ends.for_each(|end| list.address(Point::Code(function.id, end)));
+            }
             list.words([0, 0]);
         }
         if id != FrameId(0) {
