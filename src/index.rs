@@ -119,7 +119,7 @@ impl<I: Id, T> IndexMut<I> for IdVec<I, T> {
 }
 
 /// A run of items in a pool.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub start: u32,
     pub end: u32,

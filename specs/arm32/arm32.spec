@@ -21,6 +21,8 @@ target arm32
   base_pointer           r6
   link_register          lr
   scratch_register       lr
+  exception_pointer      r0
+  exception_selector     r1
   function_align         4
   elf_machine            40
   elf_flags              0x0500_0000

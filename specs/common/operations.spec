@@ -264,6 +264,10 @@ op fence(ordering: int) is effectful
 op call(...) -> T for T: any is effectful builtin
 ## Inline assembly. The function's assembly table holds its text and constraints.
 op inline_asm(...) -> T for T: any is effectful builtin
+## The exception that unwound to this block, and the selector of the clause that stopped it. It follows the phis.
+op landing_pad() -> (word, word) is builtin
+## Goes on unwinding, and does not return.
+op resume(exception: word) is effectful builtin
 ## Takes `size` bytes from the stack.
 op dynamic_alloca(size: word, align: int) -> word is effectful builtin
 ## The stack pointer, to be restored later.
@@ -332,6 +336,8 @@ op switch(...) is terminator builtin
 op jump_table(index: word) is terminator builtin
 ## Goes to the successor whose `block_address` is given.
 op indirect_branch(address: word) is terminator
+## Goes to the first successor if the block's last call returns, and to the second, a landing pad, if it unwinds.
+op invoke() is terminator builtin
 ## Returns its operands.
 op return(...) is terminator builtin
 ## Is never reached.

@@ -9,6 +9,8 @@ target x86_64
   stack_pointer        rsp
   frame_pointer        rbp
   base_pointer         r13
+  exception_pointer    rax
+  exception_selector   rdx
   call_pushes          8
   function_align       16
   loop_align           16
@@ -29,6 +31,8 @@ target x86_32
   stack_pointer        esp
   frame_pointer        ebp
   base_pointer         esi
+  exception_pointer    eax
+  exception_selector   edx
   call_pushes          4
   function_align       16
   loop_align           16

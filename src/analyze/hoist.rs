@@ -31,7 +31,9 @@ pub fn hoist_invariants(function: &mut Function, cfg: &mut Cfg) {
         let inner = cfg.loops[id];
         let sources = cfg.predecessors(inner.header).iter().map(|&edge| cfg.edges[edge].from);
         let mut entries = sources.take_while(|&from| from < inner.header);
-        if let (true, Some(before), None) = (inner.is_innermost, entries.next(), entries.next()) {
+        if let (true, Some(before), None) = (inner.is_innermost, entries.next(), entries.next())
+            && !cfg.nodes[inner.header].is_pad
+        {
             Hoister { first: cfg.hoisted.len(), function, cfg, inner, before }.run();
         }
     }

@@ -8,6 +8,7 @@ mod frequency;
 mod hoist;
 mod lifetimes;
 mod order;
+mod unwinding;
 mod usage;
 
 use std::fmt;
@@ -40,6 +41,8 @@ pub struct NodeData {
     /// How often it runs for each call of the function, by estimate.
     pub frequency: f32,
     pub is_cold: bool,
+    /// It is a landing pad, so every edge to it unwinds.
+    pub is_pad: bool,
     /// The innermost loop that holds it.
     pub in_loop: LoopId,
     /// In [`Cfg::phis`].
@@ -141,6 +144,11 @@ impl Cfg {
         self.predecessors(node).iter().find(is_indirect).map_or(node.0, |&edge| self.edge_label(edge))
     }
 
+    /// The edge that an `invoke` takes if its call unwinds.
+    pub fn unwinding_edge(&self, node: Node) -> EdgeId {
+        EdgeId(self.nodes[node].successors.start + 1)
+    }
+
     /// Whether the edge leaves the innermost loop that holds its source.
     pub fn is_exit(&self, edge: &Edge) -> bool {
         self.loop_of(edge.from).is_some_and(|inner| edge.to < inner.header || edge.to > inner.last)
@@ -174,7 +182,9 @@ impl Analyzer {
         cfg.node_of.reset(function.blocks.len(), Node::NONE);
         cfg.nodes.clear();
         for &block in blocks {
-            cfg.node_of[block] = cfg.nodes.add(NodeData { block, in_loop: LoopId::NONE, ..NodeData::default() });
+            let is_pad = function.blocks[block].pad.is_some();
+            cfg.node_of[block] =
+                cfg.nodes.add(NodeData { block, is_pad, in_loop: LoopId::NONE, ..NodeData::default() });
         }
         cfg.edges.clear();
         self.marks.clear();

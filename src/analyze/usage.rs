@@ -1,7 +1,7 @@
 //! Counts the uses of each value, gathers the phis' inputs by edge, and checks that definitions dominate uses.
 
 use super::dominators::Dominators;
-use super::{Cfg, Node};
+use super::{Cfg, Node, unwinding};
 use crate::error::{Error, Result};
 use crate::index::{Id, Span};
 use crate::ir::{Function, Op, Traits, Value};
@@ -16,10 +16,13 @@ pub struct Usage {
     pub escapes: bool,
     /// It is the input of a phi on an edge that goes backward.
     pub is_carried: bool,
+    /// It is defined by the call of an `invoke` or after that, and so not on the way to the landing pad.
+    pub awaits_return: bool,
 }
 
 impl Usage {
-    pub const UNUSED: Self = Self { node: Node::NONE, count: 0, escapes: false, is_carried: false };
+    pub const UNUSED: Self =
+        Self { node: Node::NONE, count: 0, escapes: false, is_carried: false, awaits_return: false };
 }
 
 pub fn count(function: &Function, cfg: &mut Cfg, dominators: &Dominators, rows: &mut Vec<u32>) -> Result<()> {
@@ -50,6 +53,12 @@ pub fn count(function: &Function, cfg: &mut Cfg, dominators: &Dominators, rows: 
             cfg.usage[value].node = node;
         }
         cfg.nodes[node].phis = Span::new(first_phi, cfg.phis.len());
+        if function.op(Value(insts.end - 1)) == Op::Invoke {
+            unwinding::check_invoke(function, cfg, node)?;
+        }
+        if cfg.nodes[node].is_pad {
+            unwinding::check_pad(function, cfg, node)?;
+        }
     }
     cfg.arguments.clear();
     if !cfg.phis.is_empty() {
@@ -72,10 +81,15 @@ fn note_use<'a>(
     value: Value,
     at: Node,
 ) -> Result<&'a mut Usage> {
+    let Usage { node, awaits_return, .. } = cfg.usage[value];
+    let is_defined = match node {
+        _ if node == at => true,
+        Node::NONE => function.is_constant(value),
+        _ if awaits_return => unwinding::has_returned(cfg, dominators, node, at),
+        _ => dominators.dominates(node, at),
+    };
     let usage = &mut cfg.usage[value];
     usage.count = usage.count.saturating_add(1);
-    let is_defined = usage.node == at
-        || if usage.node == Node::NONE { function.is_constant(value) } else { dominators.dominates(usage.node, at) };
     if is_defined { Ok(usage) } else { Err(undominated(function, value)) }
 }
 
@@ -117,7 +131,11 @@ fn gather_arguments(
             if input == Value::NONE {
                 return Err(Error::invalid("a phi has no input for one of its block's predecessors"));
             }
+            let unwinds = cfg.nodes[node].is_pad;
             let usage = note_use(function, cfg, dominators, input, edge.from)?;
+            if unwinds && usage.awaits_return && usage.node == edge.from {
+                return Err(undominated(function, input));
+            }
             usage.escapes = true;
             usage.is_carried |= edge.from >= node;
         }

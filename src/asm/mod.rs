@@ -5,6 +5,7 @@
 
 mod data;
 mod debug;
+mod handlers;
 mod slots;
 
 use object::elf;
@@ -13,7 +14,7 @@ use rustc_hash::FxHashSet;
 use self::data::{write_contents, write_string};
 use self::debug::DebugText;
 use self::slots::SlotNames;
-use crate::emit::Code;
+use crate::emit::{Code, LocalData};
 use crate::error::{Error, Result};
 use crate::index::IdVec;
 use crate::ir::{ComdatId, Global, GlobalId, GlobalKind, Linkage, Module, Place, Symbol, Variable, Visibility};
@@ -31,6 +32,8 @@ pub struct Writer<'a> {
     seen: FxHashSet<(Vec<u8>, Option<ComdatId>)>,
     shared: SharedData<(GlobalId, Symbol)>,
     slot_names: SlotNames,
+    /// The personalities whose pointers are written.
+    personalities: FxHashSet<GlobalId>,
     debug: DebugText,
 }
 
@@ -44,7 +47,18 @@ impl<'a> Writer<'a> {
             write_string(&mut out, plan.file_name());
         }
         let (numbered, seen, shared, slot_names, debug) = Default::default();
-        Ok(Self { plan, module, out, current: SectionId::NONE, numbered, seen, shared, slot_names, debug })
+        Ok(Self {
+            plan,
+            module,
+            out,
+            current: SectionId::NONE,
+            numbered,
+            seen,
+            shared,
+            slot_names,
+            personalities: FxHashSet::default(),
+            debug,
+        })
     }
 
     pub fn add_function(&mut self, id: GlobalId, code: &Code) {
@@ -57,6 +71,7 @@ impl<'a> Writer<'a> {
             Some(lines) => self.debug.write_body(&mut self.out, format, (id, section, size), lines, copy),
             None => copy(&mut self.out, 0..size),
         }
+        code.handlers.inspect(|&handlers| self.end_with_handlers(id, code, handlers));
         self.plan.use_features(code.features);
         self.directive(".size", id).extend_from_slice(b", .-");
         write_global(&mut self.out, module, id);
@@ -64,21 +79,26 @@ impl<'a> Writer<'a> {
         for &(block, label) in &code.exported_blocks {
             self.equate(|out| write_block(out, id, block), |out| write_symbol(out, module, id, Symbol::Label(label)));
         }
-        for (symbol, data) in (0..).map(Symbol::Data).zip(&code.data) {
-            let name = |out: &mut _| write_symbol(out, module, id, symbol);
-            if let Some((function, earlier)) = self.shared.share(data, (id, symbol)) {
+        for (index, data) in (0..).zip(&code.data) {
+            let symbol = Symbol::Data(index);
+            if let Some(handlers) = code.handlers.filter(|handlers| handlers.table == index) {
+                self.add_handlers(id, data, handlers);
+            } else if let Some((function, earlier)) = self.shared.share(data, (id, symbol)) {
+                let name = |out: &mut _| write_symbol(out, module, id, symbol);
                 self.equate(name, |out| write_symbol(out, module, function, earlier));
-                continue;
+            } else {
+                let section = self.plan.data_section(id, data);
+                self.enter(section, data.align_log2);
+                self.write_data(id, index, data);
             }
-            let section = self.plan.data_section(id, data);
-            self.enter(section, data.align_log2);
-            name(&mut self.out);
-            self.out.extend_from_slice(b":\n");
-            let (size, pieces) = (data.bytes.len() as u64, [(0, &data.bytes[..])]);
-            write_contents(&mut self.out, size, pieces, &data.references, |out, to, _| {
-                write_symbol(out, module, id, to)
-            });
         }
+    }
+
+    fn write_data(&mut self, function: GlobalId, index: u32, data: &LocalData) {
+        let name = |out: &mut _, symbol, _| write_symbol(out, self.module, function, symbol);
+        name(&mut self.out, Symbol::Data(index), false);
+        self.out.extend_from_slice(b":\n");
+        write_contents(&mut self.out, data.bytes.len() as u64, [(0, &data.bytes[..])], &data.references, name);
     }
 
     /// Adds everything but the functions, all of which are in by now, and gives the text.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Lines;
 use crate::index::IdVec;
-use crate::ir::{Block, Reference, SlotId, Symbol};
+use crate::ir::{Block, GlobalId, Reference, SlotId, Symbol};
 use crate::target::{Features, RelocationKind};
 
 #[derive(Debug, Default)]
@@ -20,6 +20,7 @@ pub struct Code {
     pub features: Features,
     /// `None` if the function has no unwind table. For an exception index, only the prologue's rows.
     pub unwind: Option<Vec<UnwindRow>>,
+    pub handlers: Option<Handlers>,
     /// What [`Symbol::Data`] indexes.
     pub data: Vec<LocalData>,
     /// The offset of each [`Symbol::Label`]. Empty if nothing refers to one.
@@ -30,6 +31,21 @@ pub struct Code {
     pub slots: SlotSymbols,
     /// `None` without debug information.
     pub lines: Option<Box<Lines>>,
+}
+
+/// What an unwinder consults when an exception reaches the function.
+#[derive(Clone, Copy, Debug)]
+pub struct Handlers {
+    pub personality: GlobalId,
+    /// The index in [`Code::data`] of the table that the personality reads.
+    pub table: u32,
+}
+
+impl Handlers {
+    /// How tables name a personality or a type: by the distance to a word that holds its address.
+    pub const POINTER_ENCODING: gimli::DwEhPe = gimli::DwEhPe(gimli::DW_EH_PE_indirect.0 | Self::DISTANCE_ENCODING.0);
+    /// How they name code and tables.
+    pub const DISTANCE_ENCODING: gimli::DwEhPe = gimli::DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
 }
 
 /// The symbols that stand for the offsets of a function's stack slots.
@@ -56,7 +72,7 @@ pub struct Relocation {
     pub addend: i64,
 }
 
-/// A constant or a jump table. It is read-only, and needs no relocation at load time.
+/// A constant, a jump table, a table of handlers or a pointer for one. It is read-only.
 #[derive(Debug)]
 pub struct LocalData {
     pub align_log2: u8,

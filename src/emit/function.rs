@@ -2,6 +2,7 @@
 
 use super::branches::Branches;
 use super::frame::Frame;
+use super::handlers::{CallRanges, settle_ranges};
 use super::layout::Layout;
 use super::text::Names;
 use super::unwind::Rows;
@@ -46,6 +47,7 @@ pub(super) struct Writer<'a> {
     pub layout: &'a Layout,
     detours: &'a mut Vec<EdgeId>,
     pub rows: Rows,
+    pub calls: CallRanges,
     optimizes_speed: bool,
 }
 
@@ -80,6 +82,7 @@ impl Workspace {
             layout: &self.layout,
             detours: &mut self.detours,
             rows: Rows::new(!function.attributes.no_unwind_table),
+            calls: CallRanges::default(),
             optimizes_speed: session.options.level == Level::O2 && !function.attributes.optimize_size,
         };
         if is_text && session.options.verbose {
@@ -92,6 +95,7 @@ impl Workspace {
             .iter()
             .map(|&block| (block, writer.final_label(cfg.address_label(function, block))));
         let mut code = Code { exported_blocks: exported.collect(), data, features, ..Code::default() };
+        writer.add_handlers(&mut code);
         let Writer { mut emitter, rows, .. } = writer;
         let trace = emitter.trace.take();
         code.align_log2 = if function.attributes.optimize_size {
@@ -112,6 +116,7 @@ impl Workspace {
             {
                 code.labels = emitter.branches.label_offsets();
             }
+            code.handlers.inspect(|handlers| settle_ranges(&mut code.data[handlers.table as usize], &code.labels));
             code.data_ranges = emitter.data_ranges();
             code.relocations = emitter.relocations;
         }
@@ -153,6 +158,9 @@ impl Writer<'_> {
                 self.flush_detours();
             }
         }
+        if self.function.exceptions.personality.is_some() {
+            self.end_call_ranges();
+        }
         self.end_unwinding();
         Ok(())
     }
@@ -192,12 +200,13 @@ impl Writer<'_> {
                 }
                 self.follow(first_edge, next);
             }
+            Exit::Invoke => self.follow(first_edge, next),
             Exit::Indirect => {
                 self.detours.extend(cfg.successors(node).filter(|&edge| !self.mir.edges[edge].insts.is_empty()))
             }
             _ => {}
         }
-        if block.exit != Exit::Jump {
+        if !matches!(block.exit, Exit::Jump | Exit::Invoke) {
             self.emitter.write_pool();
         }
     }
@@ -216,11 +225,11 @@ impl Writer<'_> {
         self.has_code(edge) && self.lead_in(self.cfg.edges[edge].to) != Some(edge)
     }
 
-    fn has_code(&self, edge: EdgeId) -> bool {
+    pub(super) fn has_code(&self, edge: EdgeId) -> bool {
         !self.mir.edges[edge].insts.is_empty()
     }
 
-    fn target(&self, edge: EdgeId) -> Node {
+    pub(super) fn target(&self, edge: EdgeId) -> Node {
         self.layout.landing(self.cfg.edges[edge].to)
     }
 
@@ -248,7 +257,7 @@ impl Writer<'_> {
     }
 
     /// Emits an edge's code, and gets to its target.
-    fn follow(&mut self, edge: EdgeId, next: Option<Node>) {
+    pub(super) fn follow(&mut self, edge: EdgeId, next: Option<Node>) {
         self.begin_stretch(self.cfg.edges[edge].from);
         self.insts(self.mir.edges[edge].insts);
         let target = self.target(edge);
@@ -318,6 +327,9 @@ impl Writer<'_> {
                 continue;
             }
             let form = self.machine.form(inst.form);
+            if form.is(FormTraits::CALLS) && self.function.exceptions.personality.is_some() {
+                self.note_call(inst);
+            }
             let leaves_frame = form.is(FormTraits::RETURNS) && !self.frame.is_empty(self.machine);
             if leaves_frame {
                 self.unwind(UnwindStep::RememberState);

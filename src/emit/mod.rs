@@ -8,6 +8,7 @@ mod code;
 mod emitter;
 mod frame;
 mod function;
+mod handlers;
 mod instance;
 mod layout;
 mod lines;

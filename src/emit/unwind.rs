@@ -59,8 +59,9 @@ impl Writer<'_> {
         Ok(())
     }
 
+    /// A function with handlers is ended by whoever writes their table.
     pub(super) fn end_unwinding(&mut self) {
-        match self.printed_format() {
+        match self.printed_format().filter(|_| self.function.exceptions.personality.is_none()) {
             Some(UnwindFormat::CallFrames) if self.rows.is_open => self.emitter.directive(".cfi_endproc", &[]),
             Some(UnwindFormat::ExceptionIndex) => self.emitter.text(exception_index::END),
             _ => {}

@@ -94,6 +94,8 @@ pub struct CallSite {
     pub tail: Tail,
     /// The callee is like `setjmp`.
     pub returns_twice: bool,
+    /// It is the call of the `invoke` that ends its block.
+    pub unwinds: bool,
 }
 
 /// An inline assembly statement.

@@ -6,7 +6,9 @@
 
 use std::sync::Arc;
 
-use super::{CallSite, GlobalId, InlineAsm, Op, Param, Signature, SourceMap, Traits, Type, TypeMask};
+use super::{
+    CallSite, Exceptions, GlobalId, InlineAsm, Op, PadId, Param, Signature, SourceMap, Traits, Type, TypeMask,
+};
 use crate::index::{IdVec, Span, define_id};
 
 define_id!(
@@ -134,6 +136,8 @@ pub struct BlockData {
     pub phi_name: Block,
     /// Whether the block is known to run rarely.
     pub cold: bool,
+    /// Its clauses, if it is a landing pad.
+    pub pad: Option<PadId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,6 +203,7 @@ pub struct Function {
     pub guard_slot: Option<SlotId>,
     pub calls: Vec<CallSite>,
     pub assembly: Vec<InlineAsm>,
+    pub exceptions: Exceptions,
     /// Blocks whose addresses the module's data holds.
     pub exported_blocks: Vec<Block>,
     pub operand_pool: Vec<Value>,
@@ -231,6 +236,7 @@ impl Function {
         self.guard_slot = None;
         self.calls.clear();
         self.assembly.clear();
+        self.exceptions.clear();
         self.exported_blocks.clear();
         self.operand_pool.clear();
         self.phi_blocks.clear();

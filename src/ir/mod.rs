@@ -2,6 +2,7 @@
 
 mod builder;
 mod call;
+mod exceptions;
 mod function;
 #[cfg(feature = "interpreter")]
 pub mod interpret;
@@ -13,6 +14,7 @@ mod types;
 mod verify;
 
 pub use call::*;
+pub use exceptions::*;
 pub use function::*;
 pub use module::*;
 pub use op::*;

@@ -155,7 +155,7 @@ impl Verifier<'_> {
             let count = function.successors(block).len();
             let right = match inst.op {
                 Op::Jump => count == 1,
-                Op::Branch => count == 2,
+                Op::Branch | Op::Invoke => count == 2,
                 Op::Switch => count == operands.len(),
                 Op::JumpTable => count > 0,
                 Op::Return | Op::Unreachable => count == 0,

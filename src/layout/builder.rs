@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::check::{data_relocation, max_size};
 use super::names::has_local_alias;
 use super::sections::READ_ONLY;
-use super::unwind::UnwindTable;
+use super::unwind::{Pointer, UnwindTable};
 use super::{Contents, Extent, Fixup, Local, LocalId, Location, Plan, Section, SectionId, SharedData, Target, Unit};
 use crate::dwarf::DebugInfo;
 use crate::emit::{Code, LocalData};
@@ -28,6 +28,8 @@ pub struct Builder<'a> {
     nearest: IdVec<GlobalId, Target>,
     runtime: FxHashMap<&'static str, Target>,
     blocks: FxHashMap<(GlobalId, Block), Target>,
+    /// The word that holds each personality's address.
+    personalities: FxHashMap<GlobalId, Location>,
     /// The constants and jump tables of the function being added.
     data: Vec<LocalId>,
     /// With the first function that it describes.
@@ -44,8 +46,8 @@ impl<'a> Builder<'a> {
         let unwind = UnwindTable::new(&plan.session.machine.object);
         let (contents, locals) = Default::default();
         let unit = Unit { plan, contents, globals, locals, imports: Vec::new(), unwind: None, markers: Vec::new() };
-        let (shared, runtime, blocks, data) = Default::default();
-        Self { unit, unwind, shared, nearest, runtime, blocks, data, debug: None }
+        let (shared, runtime, blocks, personalities, data) = Default::default();
+        Self { unit, unwind, shared, nearest, runtime, blocks, personalities, data, debug: None }
     }
 
     pub fn add_function(&mut self, id: GlobalId, code: &Code) -> Result<()> {
@@ -107,9 +109,14 @@ impl<'a> Builder<'a> {
             }
         }
 
+        // An exception index goes first, since the table of handlers follows its entry.
+        if format.unwind_format == UnwindFormat::ExceptionIndex && session.options.output != Output::Memory {
+            self.add_to_index(id, section, code)?;
+        }
         self.data.clear();
-        for (index, data) in code.data.iter().enumerate() {
-            let local = self.place_data(id, index as u32, data)?;
+        for (index, data) in (0..).zip(&code.data) {
+            let is_handlers = code.handlers.is_some_and(|handlers| handlers.table == index);
+            let local = self.place_data(id, index, data, is_handlers)?;
             self.data.push(local);
         }
         for (index, data) in code.data.iter().enumerate() {
@@ -143,15 +150,30 @@ impl<'a> Builder<'a> {
             let target = self.target(id, code, Symbol::Label(label));
             self.blocks.insert((id, block), target);
         }
-        match (format.unwind_format, &code.unwind) {
-            (UnwindFormat::CallFrames, Some(rows)) => self.unwind.add(id, code.bytes.len(), rows),
-            (UnwindFormat::ExceptionIndex, rows) if session.options.output != Output::Memory => {
-                let prologue = rows.as_deref().map(Prologue::new).transpose()?;
-                self.add_to_index(id, section, &prologue.map_or_else(Entry::none, |prologue| prologue.entry()))?
-            }
-            _ => {}
+        if let (UnwindFormat::CallFrames, Some(rows)) = (format.unwind_format, &code.unwind) {
+            let personality = code.handlers.map(|handlers| self.personality(handlers.personality)).transpose()?;
+            let table = code.handlers.map(|handlers| Target::Local(self.data[handlers.table as usize]));
+            self.unwind.add(id, code.bytes.len(), rows, personality.zip(table));
         }
         Ok(())
+    }
+
+    /// The word that holds a personality's address.
+    fn personality(&mut self, routine: GlobalId) -> Result<Location> {
+        if let Some(&known) = self.personalities.get(&routine) {
+            return Ok(known);
+        }
+        let section = self.unit.plan.personalities_section();
+        let pointer = self.append_pointer(section, routine)?;
+        self.personalities.insert(routine, pointer);
+        Ok(pointer)
+    }
+
+    fn append_pointer(&mut self, section: SectionId, function: GlobalId) -> Result<Location> {
+        let size = self.unit.plan.session.machine.object.word_bytes;
+        let start = self.append(section, &[0; 8][..size.into()], size.ilog2() as u8)?;
+        let field = Reference { offset: 0, size, target: Target::Global(function), minus: None, addend: 0 };
+        self.refer(function, start, field).map(|()| start)
     }
 
     /// Puts a marker, if the target has such, in place of any earlier one at `offset` from `start`.
@@ -164,7 +186,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds the function `owner`, which lies in `home`, to that section's exception index.
-    fn add_to_index(&mut self, owner: GlobalId, home: SectionId, entry: &Entry) -> Result<()> {
+    fn add_to_index(&mut self, owner: GlobalId, home: SectionId, code: &Code) -> Result<()> {
+        let entry = match code.unwind.as_deref().map(Prologue::new).transpose()? {
+            Some(prologue) if code.handlers.is_some() => prologue.entry_with_handlers(),
+            Some(prologue) => prologue.entry(),
+            None => Entry::none(),
+        };
         let plan = &mut self.unit.plan;
         let index = plan.section(Section {
             kind: elf::SectionType(plan.session.machine.object.unwind_section_type),
@@ -182,10 +209,13 @@ impl<'a> Builder<'a> {
             self.unit.contents[index].fixups.push(Fixup { kind: &exception_index::DEPENDENCE, target, ..function });
         }
         if inline.is_none() {
-            let table = self.unit.plan.section(self.unit.plan.sections[home].companion(exception_index::TABLE_SECTION));
+            let table = self.unit.plan.exception_table(home);
             let bytes: Vec<_> = entry.words.iter().flat_map(|word| word.to_le_bytes()).collect();
             let (target, addend) = (Target::Section(table), self.append(table, &bytes, 2)?.offset as i64);
             self.unit.contents[index].fixups.push(Fixup { offset: offset + 4, target, addend, ..function });
+            let personality = code.handlers.map(|handlers| Target::Global(handlers.personality));
+            let fixup = personality.map(|target| Fixup { offset: addend as u64, target, ..function });
+            self.unit.contents[table].fixups.extend(fixup);
         }
         Ok(())
     }
@@ -198,11 +228,14 @@ impl<'a> Builder<'a> {
         gap.iter_mut().rev().zip(fill.iter().rev().cycle()).for_each(|(byte, fill)| *byte = *fill);
     }
 
-    fn place_data(&mut self, function: GlobalId, index: u32, data: &LocalData) -> Result<LocalId> {
-        if let Some(earlier) = self.shared.share(data, self.unit.locals.next_id()) {
+    fn place_data(&mut self, function: GlobalId, index: u32, data: &LocalData, is_handlers: bool) -> Result<LocalId> {
+        let section = if is_handlers {
+            self.unit.plan.handlers_section(function)
+        } else if let Some(earlier) = self.shared.share(data, self.unit.locals.next_id()) {
             return Ok(earlier);
-        }
-        let section = self.unit.plan.data_section(function, data);
+        } else {
+            self.unit.plan.data_section(function, data)
+        };
         let location = self.append(section, &data.bytes, data.align_log2)?;
         Ok(self.unit.locals.add(Local { location, function, symbol: Symbol::Data(index) }))
     }
@@ -325,18 +358,13 @@ impl<'a> Builder<'a> {
     }
 
     fn fill_structors(&mut self) -> Result<()> {
-        let size = self.unit.plan.session.machine.object.word_bytes;
-        for (section, function) in self.unit.plan.structors.clone() {
-            let start = self.append(section, &[0; 8][..size.into()], size.ilog2() as u8)?;
-            let field = Reference { offset: 0, size, target: Target::Global(function), minus: None, addend: 0 };
-            self.refer(function, start, field)?;
-        }
-        Ok(())
+        let mut structors = self.unit.plan.structors.clone().into_iter();
+        structors.try_for_each(|(section, function)| self.append_pointer(section, function).map(drop))
     }
 
     fn fill_unwind_table(&mut self) -> Result<()> {
         let table = self.unwind.encode()?;
-        if table.functions.is_empty() {
+        if table.fields.is_empty() {
             return Ok(());
         }
         let format = &self.unit.plan.session.machine.object;
@@ -345,10 +373,10 @@ impl<'a> Builder<'a> {
             kind: elf::SectionType(format.unwind_section_type),
             ..READ_ONLY.into()
         });
-        self.append(section, table.bytes(), format.word_bytes.ilog2() as u8)?;
+        self.append(section, &table.bytes.into_vec(), format.word_bytes.ilog2() as u8)?;
         let kind = data_relocation(format, UnwindTable::POINTER_SIZE, RelocationOrigin::Place)?;
-        let fixup = |&(offset, owner)| Fixup { offset, kind, target: Target::Definition(owner), addend: 0, owner };
-        self.unit.contents[section].fixups.extend(table.functions.iter().map(fixup));
+        let fixup = |&(offset, Pointer { target, addend, owner })| Fixup { offset, kind, target, addend, owner };
+        self.unit.contents[section].fixups.extend(table.fields.iter().map(fixup));
         self.unit.unwind = Some(section);
         Ok(())
     }

@@ -71,6 +71,12 @@ pub fn write_block(out: &mut Vec<u8>, function: GlobalId, block: Block) {
     write_numbered(out, b".L$block", function, block.0);
 }
 
+/// Writes the assembly name of the word that holds a personality's address.
+pub fn write_personality(out: &mut Vec<u8>, personality: GlobalId) {
+    out.extend_from_slice(b".L$personality");
+    write_decimal(out, personality.0.into());
+}
+
 /// Writes a name that [`is_writable`], in quotes unless it is a plain word.
 pub fn write_name(out: &mut Vec<u8>, name: &[u8]) {
     let starts_as_word = match name {

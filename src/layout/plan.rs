@@ -18,7 +18,7 @@ use crate::index::IdVec;
 use crate::ir::{GlobalId, GlobalKind, Linkage, Place, Structor, Variable};
 use crate::options::Output;
 use crate::pipeline::Session;
-use crate::target::Features;
+use crate::target::{Features, UnwindFormat, exception_index};
 
 pub struct Plan<'a> {
     pub session: Session<'a>,
@@ -113,14 +113,41 @@ impl<'a> Plan<'a> {
         )
     }
 
-    /// The section of one of `function`'s constants or jump tables.
+    /// The section of one of `function`'s constants, jump tables or pointers.
     pub fn data_section(&mut self, function: GlobalId, data: &LocalData) -> SectionId {
-        let read_only = Section::from(sections::READ_ONLY);
-        self.section(if data.references.is_empty() {
-            Section::for_constant(data.bytes.len() as u64, data.align_log2).unwrap_or(read_only)
-        } else {
-            read_only.owned_by(self.session, function, self.session.options.function_sections)
-        })
+        if data.references.is_empty() {
+            let merged = Section::for_constant(data.bytes.len() as u64, data.align_log2);
+            return self.section(merged.unwrap_or_else(|| sections::READ_ONLY.into()));
+        }
+        let is_relative = data.references.iter().all(|field| field.minus.is_some());
+        self.section_of(function, if is_relative { sections::READ_ONLY } else { self.for_pointers() })
+    }
+
+    /// The section of `function`'s table of handlers.
+    pub fn handlers_section(&mut self, function: GlobalId) -> SectionId {
+        match (self.session.machine.object.unwind_format, self.home(function)) {
+            (UnwindFormat::ExceptionIndex, Some(home)) => self.exception_table(home),
+            _ => self.section_of(function, sections::HANDLERS),
+        }
+    }
+
+    /// The section for what does not fit in the exception index of the code in `home`.
+    pub(super) fn exception_table(&mut self, home: SectionId) -> SectionId {
+        self.section(self.sections[home].companion(exception_index::TABLE_SECTION))
+    }
+
+    /// The section of the words that hold the personalities' addresses.
+    pub fn personalities_section(&mut self) -> SectionId {
+        self.section(self.for_pointers().into())
+    }
+
+    fn for_pointers(&self) -> Standard {
+        if self.session.options.is_pic() { sections::RELOCATED } else { sections::READ_ONLY }
+    }
+
+    /// A section that the linker keeps or drops with `function`.
+    fn section_of(&mut self, function: GlobalId, kind: Standard) -> SectionId {
+        self.section(Section::from(kind).owned_by(self.session, function, self.session.options.function_sections))
     }
 
     /// The alignment of something in `section` that asks for `align_log2`.

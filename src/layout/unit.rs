@@ -24,7 +24,7 @@ pub struct Unit<'a> {
     pub markers: Vec<(Location, &'static str)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub section: SectionId,
     pub offset: u64,

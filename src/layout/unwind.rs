@@ -5,46 +5,73 @@ use gimli::write::{
     FrameTable, RelocateWriter, Relocation, RelocationTarget,
 };
 use gimli::{Encoding, Format, LittleEndian, Register};
+use rustc_hash::FxHashMap;
 
-use crate::emit::{UnwindRow, UnwindStep};
+use super::{Location, Target};
+use crate::emit::{Handlers, UnwindRow, UnwindStep};
 use crate::error::{Error, Result};
-use crate::index::Id;
 use crate::ir::GlobalId;
 use crate::target::ObjectFormat;
 
 pub(super) struct UnwindTable {
     table: FrameTable,
-    /// The entry that describes the state on entry to any function.
-    common: CieId,
+    /// The entry that describes the state on entry to any function, and its copy for each personality's pointer.
+    common: CommonInformationEntry,
+    copies: FxHashMap<Option<Location>, CieId>,
+    /// What the entries' symbols stand for.
+    pointers: Vec<Pointer>,
 }
 
-/// The section's bytes, and the fields that hold the distance to a function.
+/// What a field holds the distance to.
+#[derive(Clone, Copy)]
+pub(super) struct Pointer {
+    pub target: Target,
+    pub addend: i64,
+    pub owner: GlobalId,
+}
+
+/// The section's bytes, and the offsets of its fields.
 pub(super) struct Encoded {
-    bytes: EndianVec<LittleEndian>,
-    pub functions: Vec<(u64, GlobalId)>,
+    pub bytes: EndianVec<LittleEndian>,
+    pointers: Vec<Pointer>,
+    pub fields: Vec<(u64, Pointer)>,
 }
 
 impl UnwindTable {
-    /// The size of a field that holds the distance to a function.
+    /// The size of a field that holds a distance.
     pub const POINTER_SIZE: u8 = 4;
 
     pub fn new(format: &ObjectFormat) -> Self {
         let encoding = Encoding { address_size: format.word_bytes, format: Format::Dwarf32, version: 1 };
         let return_address = Register(format.dwarf_return_address);
         let mut common = CommonInformationEntry::new(encoding, 1, -(format.word_bytes as i8), return_address);
-        common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+        common.fde_address_encoding = Handlers::DISTANCE_ENCODING;
         let pushed = i32::from(format.call_pushes);
         common.add_instruction(CallFrameInstruction::Cfa(Register(format.dwarf_stack_pointer), pushed));
         if pushed != 0 {
             common.add_instruction(CallFrameInstruction::Offset(return_address, -pushed));
         }
-        let mut table = FrameTable::default();
-        Self { common: table.add_cie(common), table }
+        Self { table: FrameTable::default(), common, copies: FxHashMap::default(), pointers: Vec::new() }
     }
 
-    pub fn add(&mut self, function: GlobalId, size: usize, rows: &[UnwindRow]) {
-        let mut entry =
-            FrameDescriptionEntry::new(Address::Symbol { symbol: function.index(), addend: 0 }, size as u32);
+    /// `handlers` are the word that holds the personality's address, and the function's table.
+    pub fn add(&mut self, owner: GlobalId, size: usize, rows: &[UnwindRow], handlers: Option<(Location, Target)>) {
+        let mut address = |target, addend| {
+            self.pointers.push(Pointer { target, addend, owner });
+            Address::Symbol { symbol: self.pointers.len() - 1, addend: 0 }
+        };
+        let mut entry = FrameDescriptionEntry::new(address(Target::Definition(owner), 0), size as u32);
+        entry.lsda = handlers.map(|(_, table)| address(table, 0));
+        let personality = handlers.map(|(personality, _)| personality);
+        let common = *self.copies.entry(personality).or_insert_with(|| {
+            let mut common = self.common.clone();
+            if let Some(Location { section, offset }) = personality {
+                common.personality =
+                    Some((Handlers::POINTER_ENCODING, address(Target::Section(section), offset as i64)));
+                common.lsda_encoding = Some(Handlers::DISTANCE_ENCODING);
+            }
+            self.table.add_cie(common)
+        });
         for row in rows {
             let instruction = match row.step {
                 UnwindStep::Frame { register, offset } => CallFrameInstruction::Cfa(Register(register), offset),
@@ -55,21 +82,19 @@ impl UnwindTable {
             };
             entry.add_instruction(row.offset, instruction);
         }
-        self.table.add_fde(self.common, entry);
+        self.table.add_fde(common, entry);
     }
 
-    pub fn encode(&self) -> Result<Encoded> {
-        let mut section = EhFrame(Encoded { bytes: EndianVec::new(LittleEndian), functions: Vec::new() });
+    pub fn encode(&mut self) -> Result<Encoded> {
+        let mut section = EhFrame(Encoded {
+            bytes: EndianVec::new(LittleEndian),
+            pointers: std::mem::take(&mut self.pointers),
+            fields: Vec::new(),
+        });
         self.table
             .write_eh_frame(&mut section)
             .map_err(|error| Error::internal(format_args!("unwind table: {error}")))?;
         Ok(section.0)
-    }
-}
-
-impl Encoded {
-    pub fn bytes(&self) -> &[u8] {
-        self.bytes.slice()
     }
 }
 
@@ -85,8 +110,8 @@ impl RelocateWriter for Encoded {
     }
 
     fn relocate(&mut self, relocation: Relocation) {
-        if let RelocationTarget::Symbol(function) = relocation.target {
-            self.functions.push((relocation.offset as u64, GlobalId::new(function)));
+        if let RelocationTarget::Symbol(pointer) = relocation.target {
+            self.fields.push((relocation.offset as u64, self.pointers[pointer]));
         }
     }
 }

@@ -67,6 +67,7 @@ pub struct Declaration<'a> {
     pub align_log2: Option<u8>,
     pub section: Option<Box<[u8]>>,
     pub comdat: Option<ComdatId>,
+    pub personality: Option<ConstantId>,
     /// Something about it that is refused.
     pub refused: Option<&'static str>,
     /// Its symbol. A name that starts with `llvm.` has none.
@@ -91,6 +92,7 @@ impl<'a> Declaration<'a> {
             align_log2: None,
             section: None,
             comdat: None,
+            personality: None,
             refused: None,
             id: GlobalId::NONE,
             intrinsic: None,

@@ -60,6 +60,8 @@ pub enum Role {
     Symbol,
     /// Indexes [`MachineFunction::wide`] for a set of units that the instruction destroys.
     Clobbers,
+    /// The [`EdgeId`] that a call takes if it unwinds.
+    Unwinds,
     /// How many bytes of arguments the callee takes off the stack.
     Frees,
     /// A phi's input that may be anything.
@@ -150,6 +152,8 @@ pub enum Exit {
     Branch,
     /// Its last instruction jumps to the label of one of its edges.
     Indirect,
+    /// As by `Jump` along its first edge, or along its second from within the call that `Unwinds`.
+    Invoke,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

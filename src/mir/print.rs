@@ -54,6 +54,7 @@ impl Listing<'_> {
             Role::Slot => return write!(f, "{}", SlotId(value)),
             Role::Symbol => return write!(f, "{}", self.function.display(self.module).symbol(SymbolId(value))),
             Role::Clobbers => return f.write_str("clobbers"),
+            Role::Unwinds => return write!(f, "unwinds to {}", self.cfg.edges[EdgeId(value)].to),
             Role::Frees => return write!(f, "frees {value}"),
             Role::Undefined => return f.write_str("undef"),
             Role::Def | Role::TiedDef | Role::MemoryDef => f.write_str("def ")?,

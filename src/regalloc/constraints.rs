@@ -23,6 +23,7 @@ impl Allocator<'_> {
                 claims.clobbered |= self.mir.number(operand) as u64;
             }
             if !operand.role.is_virtual() {
+                claims.unwinds |= operand.role == Role::Unwinds;
                 continue;
             }
             let (value, held) = (operand.vreg(), self.life(operand.vreg()).reg);

@@ -21,20 +21,25 @@ impl Allocator<'_> {
     pub(super) fn plan_edges(&mut self) {
         self.work.transfers.clear();
         let cfg = self.cfg;
-        for node in cfg.nodes.ids() {
-            let mut merges =
-                cfg.successors(node).filter(|&edge| cfg.predecessors(cfg.edges[edge].to).len() > 1).peekable();
-            if merges.peek().is_none() {
-                continue;
+        let mut loaded = Span::default();
+        for (id, edge) in cfg.edges.ids().zip(cfg.edges.iter()).filter(|(_, edge)| cfg.predecessors(edge.to).len() > 1)
+        {
+            let state = self.state_before(edge);
+            if state != loaded {
+                self.replace_state(std::mem::replace(&mut loaded, state), state);
             }
-            let exit = self.work.states[node].1;
-            for &Held { value, reg, is_dirty } in &self.work.held[exit.range()] {
-                self.work.liveness.lives[value].reg = reg;
-                self.dirty |= if is_dirty { reg.bit() } else { 0 };
-            }
-            merges.for_each(|edge| self.plan_edge(edge, exit));
-            self.work.held[exit.range()].iter().for_each(|held| self.work.liveness.lives[held.value].reg = Reg::NONE);
-            self.dirty = 0;
+            self.plan_edge(id, state);
+        }
+        self.replace_state(loaded, Span::default());
+    }
+
+    /// Tells the values where they are, as far as planning needs it.
+    fn replace_state(&mut self, old: Span, new: Span) {
+        self.work.held[old.range()].iter().for_each(|held| self.work.liveness.lives[held.value].reg = Reg::NONE);
+        self.dirty = 0;
+        for &Held { value, reg, is_dirty } in &self.work.held[new.range()] {
+            self.work.liveness.lives[value].reg = reg;
+            self.dirty |= if is_dirty { reg.bit() } else { 0 };
         }
     }
 
@@ -51,7 +56,7 @@ impl Allocator<'_> {
             }
         };
         let mut unsaved = self.dirty;
-        for index in self.work.states[to].0.range() {
+        for index in self.work.states[to].entry.range() {
             let Held { value, reg, is_dirty } = self.work.held[index];
             plan(self, value, Place::Register(reg), value);
             unsaved &= if is_dirty { !self.life(value).reg.bit() } else { u64::MAX };
@@ -95,9 +100,10 @@ impl Allocator<'_> {
                     self.work.resolver.push(entry);
                 }
             }
-            let states = [self.work.states[edge.from].1, self.work.states[edge.to].0];
+            let states = [self.state_before(&edge), self.work.states[edge.to].entry];
             let held = states.iter().flat_map(|state| &self.work.held[state.range()]);
-            self.resolve_moves(held.fold(0, |busy, held| busy | self.units(held.value, held.reg)));
+            let busy = held.fold(0, |busy, held| busy | self.units(held.value, held.reg));
+            self.on_way_to(edge.to, |allocator| allocator.resolve_moves(busy));
             self.mir.edges[group[0].edge].insts = Span::new(first, self.work.insts.len());
         }
         self.work.transfers = transfers;

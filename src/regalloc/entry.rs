@@ -39,9 +39,9 @@ impl Allocator<'_> {
             self.release_all();
             return self.define_phis();
         }
-        if cfg.edges[hottest].from.0 + 1 != node.0 {
+        if cfg.edges[hottest].from.0 + 1 != node.0 || cfg.nodes[node].is_pad {
             self.release_all();
-            for index in self.work.states[cfg.edges[hottest].from].1.range() {
+            for index in self.state_before(&cfg.edges[hottest]).range() {
                 let Held { value, reg, is_dirty } = self.work.held[index];
                 self.assign(value, reg, is_dirty);
             }
@@ -82,7 +82,7 @@ impl Allocator<'_> {
             self.choose_phis()
         }
         let phis = self.place_candidates();
-        self.work.states[node].0 = self.save_state(self.occupied & !phis);
+        self.work.states[node].entry = self.save_state(self.occupied & !phis);
         self.define_phis();
     }
 
@@ -92,7 +92,7 @@ impl Allocator<'_> {
         for &edge in forward {
             let edge = &self.cfg.edges[edge];
             total += edge.frequency;
-            for held in &self.work.held[self.work.states[edge.from].1.range()] {
+            for held in &self.work.held[self.state_before(edge).range()] {
                 let reg = self.work.liveness.lives[held.value].reg;
                 if reg.is_some() {
                     present[reg.index()] += edge.frequency;

@@ -8,7 +8,7 @@ use crate::ir::SlotId;
 use crate::mir::{MachineInst, Operand, Role, VReg};
 use crate::target::{FormTraits, Reg, registers_of};
 
-/// What is settled of the instruction in hand. All are sets of units but `dying`.
+/// What is settled of the instruction in hand. Its numbers are sets of units, but for `dying`.
 #[derive(Default)]
 pub(super) struct Claims {
     /// Holding an input, or kept for a result that is written early.
@@ -17,6 +17,8 @@ pub(super) struct Claims {
     pub reserved: u64,
     /// Destroyed by the instruction.
     pub clobbered: u64,
+    /// The instruction is a call that may unwind to a landing pad.
+    pub unwinds: bool,
     /// Taken by results.
     results: u64,
     /// The registers whose values end here.
@@ -75,6 +77,9 @@ impl Allocator<'_> {
         let dying = claims.dying & self.occupied;
         for reg in registers_of(dying | if is_constrained { self.overlapping(claims.clobbered) } else { 0 }) {
             self.release(reg);
+        }
+        if claims.unwinds {
+            self.work.states[self.node].unwinding = self.save_state(self.occupied);
         }
         if !has_results {
             return self.work.insts.push(inst);

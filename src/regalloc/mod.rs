@@ -9,6 +9,8 @@
 //! value was about to be lost. Afterwards the value is stored either at all of those or once at its definition,
 //! whichever runs less often, and values that are never live together share a slot ([`slots`]).
 //!
+//! An edge to a landing pad starts from the state within the call, in which only preserved registers hold anything.
+//!
 //! Nothing that the allocator inserts changes live flags.
 
 mod check;
@@ -21,7 +23,7 @@ mod liveness;
 mod moves;
 mod slots;
 
-use crate::analyze::{Cfg, Node};
+use crate::analyze::{Cfg, Edge, Node};
 use crate::error::{Error, Result};
 use crate::index::{IdVec, Span};
 use crate::ir::Value;
@@ -37,6 +39,16 @@ struct Held {
     value: VReg,
     reg: Reg,
     is_dirty: bool,
+}
+
+/// What the registers hold at three points of a block, as ranges of [`Workspace::held`].
+#[derive(Clone, Copy, Default)]
+struct States {
+    /// Without the phis, and only if the block has more than one predecessor.
+    entry: Span,
+    exit: Span,
+    /// Within the call of its `invoke`.
+    unwinding: Span,
 }
 
 /// A value that is in memory somewhere.
@@ -55,8 +67,7 @@ pub struct Workspace {
     pub liveness: Liveness,
     insts: Vec<MachineInst>,
     held: Vec<Held>,
-    /// Each node's state on entry, without its phis, if it has more than one predecessor; and its state on exit.
-    states: IdVec<Node, (Span, Span)>,
+    states: IdVec<Node, States>,
     spills: Vec<Spill>,
     /// The stores in `insts` that are dropped if their value is stored early.
     late_stores: Vec<u32>,
@@ -140,11 +151,11 @@ impl Allocator<'_> {
     fn allocate_block(&mut self, node: Node) {
         let (block, first) = (self.mir.blocks[node], self.work.insts.len());
         (self.node, self.position, self.flags_live) = (node, block.operands.start, false);
-        self.enter_block();
+        self.on_way_to(node, Self::enter_block);
         for index in block.insts.range() {
             self.allocate_inst(self.mir.insts[index]);
         }
-        self.work.states[node].1 = self.save_state(self.occupied);
+        self.work.states[node].exit = self.save_state(self.occupied);
         for position in block.arguments..block.operands.end {
             let operand = self.mir.operands[position as usize];
             if operand.role == Role::Argument {
@@ -152,6 +163,24 @@ impl Allocator<'_> {
             }
         }
         self.mir.blocks[node].insts = Span::new(first, self.work.insts.len());
+    }
+
+    /// Does work for the edges to a node. Those to a landing pad must leave the exception's registers alone.
+    #[inline]
+    fn on_way_to(&mut self, node: Node, work: impl FnOnce(&mut Self)) {
+        let allocatable = self.mir.frame.allocatable;
+        if self.cfg.nodes[node].is_pad {
+            self.mir.frame.allocatable &= !self.machine.exception_units();
+        }
+        work(self);
+        self.mir.frame.allocatable = allocatable;
+    }
+
+    /// The state from which an edge starts.
+    #[inline]
+    fn state_before(&self, edge: &Edge) -> Span {
+        let states = &self.work.states[edge.from];
+        if self.cfg.nodes[edge.to].is_pad { states.unwinding } else { states.exit }
     }
 
     #[inline]

@@ -115,6 +115,8 @@ impl Selector<'_> {
                 .copied()
                 .zip(self.function.operands(call)[1..].iter().copied()),
         );
+        let unwinding = site.unwinds.then(|| self.cfg.unwinding_edge(self.node));
+        unwinding.inspect(|&edge| self.need_phi_inputs(edge));
         self.prepare_call_arguments(&mut arguments, &layout, is_jump);
         let barrier = self.barrier;
         let reserved = if layout.convention.pushes_arguments && !is_jump {
@@ -137,6 +139,7 @@ impl Selector<'_> {
                 }
             }
             operands.extend(in_words.iter().flat_map(|(_, words)| words).copied());
+            operands.extend(unwinding.map(|edge| Operand::new(Role::Unwinds, edge.0)));
             let preserved = if site.returns_twice { 0 } else { layout.convention.preserved };
             operands.push(self.wide_operand(Role::Clobbers, !preserved as i64));
             operands

@@ -1,15 +1,19 @@
 //! Terminators, and the inputs that they hand to phis.
 
 use super::{Progress, Selector};
+use crate::analyze::EdgeId;
 use crate::emit::LocalData;
 use crate::ir::{Op, Reference, Symbol, Type, Value};
 use crate::mir::Exit;
 
 impl Selector<'_> {
     pub(super) fn lower_terminator(&mut self, terminator: Value) {
-        self.need_phi_inputs();
-        let edges = self.cfg.nodes[self.node].successors.len();
-        self.mir.blocks[self.node].exit = match self.function.op(terminator) {
+        let (op, edges) = (self.function.op(terminator), self.cfg.nodes[self.node].successors.len());
+        // What a landing pad's phis need is made before the call.
+        let at_end = self.cfg.successors(self.node).take(if op == Op::Invoke { 1 } else { edges });
+        at_end.for_each(|edge| self.need_phi_inputs(edge));
+        self.mir.blocks[self.node].exit = match op {
+            Op::Invoke => Exit::Invoke,
             Op::Return => {
                 self.lower_return(terminator);
                 Exit::Nowhere
@@ -28,16 +32,14 @@ impl Selector<'_> {
     }
 
     /// A phi in a later block is known to be needed or not. One in a loop's header is taken to be if it has a use.
-    fn need_phi_inputs(&mut self) {
-        let cfg = self.cfg;
-        for id in cfg.successors(self.node) {
-            let edge = &cfg.edges[id];
-            self.work.edges[id] = self.work.arguments.len() as u32;
-            for (&phi, &input) in cfg.phis_of(edge.to).iter().zip(&cfg.arguments[edge.arguments as usize..]) {
-                let is_needed = if edge.to > self.node { self.is_live_phi(phi) } else { self.is_used(phi) };
-                let input = if is_needed && !self.is(input, Op::Undef) { self.need(input) } else { Value::NONE };
-                self.work.arguments.push(input);
-            }
+    #[inline]
+    pub(super) fn need_phi_inputs(&mut self, id: EdgeId) {
+        let (cfg, edge) = (self.cfg, &self.cfg.edges[id]);
+        self.work.edges[id] = self.work.arguments.len() as u32;
+        for (&phi, &input) in cfg.phis_of(edge.to).iter().zip(&cfg.arguments[edge.arguments as usize..]) {
+            let is_needed = if edge.to > self.node { self.is_live_phi(phi) } else { self.is_used(phi) };
+            let input = if is_needed && !self.is(input, Op::Undef) { self.need(input) } else { Value::NONE };
+            self.work.arguments.push(input);
         }
     }
 

@@ -12,6 +12,7 @@ mod constant;
 mod control;
 mod division;
 mod entry;
+mod exceptions;
 mod fuse;
 mod linear;
 mod matching;
@@ -228,6 +229,8 @@ impl Selector<'_> {
         }
         if node == Node(0) {
             self.group(Value(self.block.start), Self::lower_entry);
+        } else if self.cfg.nodes[node].is_pad {
+            self.group(Value(self.block.start), Self::lower_landing);
         }
         if !self.machine.fusions.is_empty() && self.optimizes() {
             self.fuse(start);
@@ -307,7 +310,8 @@ impl Selector<'_> {
         match op {
             Op::Call => self.lower_call(value, false),
             Op::Phi => self.lower_phi(value),
-            Op::Param | Op::Machine | Op::LifetimeStart | Op::LifetimeEnd => {}
+            Op::Resume => self.lower_resume(value),
+            Op::Param | Op::LandingPad | Op::Machine | Op::LifetimeStart | Op::LifetimeEnd => {}
             Op::Memcpy | Op::Memmove | Op::Memset => self.lower_bulk(value),
             Op::InlineAsm => self.lower_assembly(value),
             Op::VaStart => self.lower_va_start(value),

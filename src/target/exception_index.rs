@@ -22,6 +22,15 @@ pub const START: &str = "\t.fnstart\n";
 pub const END: &str = "\t.fnend\n";
 pub const NO_UNWINDING: &str = "\t.cantunwind\n";
 
+/// The lines that name a function's personality, and that start its table of handlers.
+pub const PERSONALITY: &str = ".personality";
+pub const HANDLERS: &str = "\t.handlerdata\n";
+
+/// What ends a cleanup under this personality, if that is not the unwinder's own routine. It takes no argument.
+pub fn resuming_routine(personality: &[u8]) -> Option<&'static str> {
+    (personality == b"__gxx_personality_v0").then_some("__cxa_end_cleanup")
+}
+
 /// The distance from a word of the index to a function, or to its entry in the table.
 pub static DISTANCE: RelocationKind = RelocationKind {
     name: "prel31",
@@ -127,22 +136,36 @@ impl Prologue {
     }
 
     pub fn entry(&self) -> Entry {
+        let mut opcodes = self.opcodes();
+        if opcodes.len() <= 3 {
+            opcodes.insert(0, 0x80);
+            return Entry { words: in_words(opcodes), reader: Some("__aeabi_unwind_cpp_pr0") };
+        }
+        opcodes.insert_from_slice(0, &[0x81, (opcodes.len() - 2).div_ceil(4) as u8]);
+        let mut words = in_words(opcodes);
+        // An empty list of handlers.
+        words.push(0);
+        Entry { words, reader: Some("__aeabi_unwind_cpp_pr1") }
+    }
+
+    /// The entry of a function with a personality of its own. The first word is left for the distance to that, and
+    /// the table of handlers follows the last.
+    pub fn entry_with_handlers(&self) -> Entry {
+        let mut opcodes = self.opcodes();
+        opcodes.insert_from_slice(0, &[0, 0, 0, 0, (opcodes.len() / 4) as u8]);
+        Entry { words: in_words(opcodes), reader: None }
+    }
+
+    fn opcodes(&self) -> Opcodes {
         let mut opcodes = Opcodes::new();
         self.0.iter().rev().for_each(|step| step.undo(&mut opcodes));
-        let reader = if opcodes.len() <= 3 {
-            opcodes.insert(0, 0x80);
-            opcodes.resize(4, FINISH);
-            "__aeabi_unwind_cpp_pr0"
-        } else {
-            let later_words = (opcodes.len() - 2).div_ceil(4);
-            opcodes.insert_from_slice(0, &[0x81, later_words as u8]);
-            opcodes.resize(4 + 4 * later_words, FINISH);
-            // An empty list of handlers.
-            opcodes.extend([0; 4]);
-            "__aeabi_unwind_cpp_pr1"
-        };
-        Entry { words: opcodes.as_chunks().0.iter().copied().map(u32::from_be_bytes).collect(), reader: Some(reader) }
+        opcodes
     }
+}
+
+fn in_words(mut opcodes: Opcodes) -> SmallVec<[u32; 4]> {
+    opcodes.resize(opcodes.len().next_multiple_of(4), FINISH);
+    opcodes.as_chunks().0.iter().copied().map(u32::from_be_bytes).collect()
 }
 
 type Opcodes = SmallVec<[u8; 32]>;

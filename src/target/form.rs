@@ -10,7 +10,7 @@ pub struct FormId(pub u16);
 
 impl FormId {
     pub const NONE: Self = Self(u16::MAX);
-    /// Defines parameters where the caller left them. Emits nothing.
+    /// Defines parameters where the caller left them, or an exception where the unwinder did. Emits nothing.
     pub const ENTRY: Self = Self(0);
     /// Inline assembly without text: only its operands and clobbers matter.
     pub const NOTHING: Self = Self(1);

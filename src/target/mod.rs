@@ -93,6 +93,9 @@ pub struct Machine {
     pub link_register: Reg,
     /// Serves as the base of slots that are out of reach.
     pub scratch_register: Reg,
+    /// Where the unwinder leaves the exception and its selector for a landing pad.
+    pub exception_pointer: Reg,
+    pub exception_selector: Reg,
     pub allocatable: u64,
     /// Units that are kept from the allocator when the test holds.
     pub reserved: &'static [(u64, FeatureTest)],
@@ -156,6 +159,11 @@ impl Machine {
     #[inline]
     pub fn type_info(&self, ty: Type) -> &TypeInfo {
         &self.types[ty.index()]
+    }
+
+    /// The units in which a landing pad gets its exception.
+    pub fn exception_units(&self) -> u64 {
+        self.exception_pointer.bit() | self.exception_selector.bit()
     }
 
     /// Refuses lists of features that leave one of `refused_features` in force.

@@ -168,3 +168,23 @@ fn broken_ssa_form_is_explained() {
     ];
     insta::assert_snapshot!(endings.map(diamond).concat());
 }
+
+#[test]
+fn a_landing_pad_sees_nothing_from_after_the_call() {
+    let invoking = |rest: &str| {
+        let text = format!(
+            "define i32 @f(i1 %c) personality ptr @f {{ entry: br i1 %c, label %call, label %other
+             call: %r = invoke i32 @f(i1 %c) to label %next unwind label %pad  {rest} }}"
+        );
+        let text = text.replace("PAD", "landingpad { ptr, i32 } cleanup");
+        frazil("x86_64-linux-gnu", &text, &[]).stderr
+    };
+    let endings = [
+        "other: ret i32 0  next: ret i32 0  pad: %e = PAD ret i32 %r",
+        "other: ret i32 0  next: ret i32 0  pad: %x = phi i32 [%r, %call] %e = PAD ret i32 %x",
+        "other: ret i32 0  next: ret i32 %r  pad: %e = PAD br label %next",
+        "other: br label %pad  next: ret i32 0  pad: %e = PAD ret i32 0",
+        "other: ret i32 0  next: ret i32 0  pad: ret i32 0",
+    ];
+    insta::assert_snapshot!(endings.map(invoking).concat());
+}

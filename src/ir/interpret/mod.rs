@@ -184,7 +184,7 @@ impl Frame<'_> {
         }
         let selector = || operands[0][0].as_ref().map_or(0, word);
         let edge = match function.op(terminator) {
-            Op::Jump => successors.first(),
+            Op::Jump | Op::Invoke => successors.first(),
             Op::Branch => successors.get(usize::from(selector() == 0)),
             Op::Switch => successors.get((1..operands.len()).find(|&case| operands[case] == operands[0]).unwrap_or(0)),
             Op::JumpTable => successors.get(selector() as usize),

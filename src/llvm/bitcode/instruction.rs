@@ -19,6 +19,7 @@ const SHUFFLE: u64 = 8;
 const RETURN: u64 = 10;
 const BRANCH: u64 = 11;
 const SWITCH: u64 = 12;
+const INVOKE: u64 = 13;
 const UNREACHABLE: u64 = 15;
 const PHI: u64 = 16;
 const ALLOCA: u64 = 19;
@@ -32,11 +33,13 @@ const SAME_LOCATION: u64 = 33;
 const CALL: u64 = 34;
 const LOCATION: u64 = 35;
 const FENCE: u64 = 36;
+const RESUME: u64 = 39;
 const ATOMIC_LOAD: u64 = 41;
 const ELEMENT_ADDRESS: u64 = 43;
 const STORE: u64 = 44;
 const ATOMIC_STORE: u64 = 45;
 const COMPARE_EXCHANGE: u64 = 46;
+const LANDING_PAD: u64 = 47;
 const OPERAND_BUNDLE: u64 = 55;
 const NEGATE: u64 = 56;
 const FREEZE: u64 = 58;
@@ -64,7 +67,7 @@ fn atomic_access(ordering: u64, align: u64) -> Result<Access> {
     })
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn record(&mut self, code: u64, mut fields: Fields<'_>, extent: Extent) -> Result<()> {
         let (fields, first_value) = (&mut fields, self.translator.function.insts.next_id());
@@ -131,6 +134,7 @@ impl Reader<'_> {
             }
             PHI => Some(self.phi(Fields(fields.0))?),
             CALL => self.call(Fields(fields.0))?,
+            INVOKE => self.invoke(Fields(fields.0))?,
             _ => self.rare_instruction(code, Fields(fields.0))?,
         };
         if let Some(result) = result {
@@ -160,13 +164,33 @@ impl Reader<'_> {
         const TAIL: u64 = 1;
         const MUST_TAIL: u64 = 1 << 14;
         const HAS_FAST_MATH_FLAGS: u64 = 1 << 17;
-        let fields = &mut fields;
-        let attributes = self.module.source.attributes.get(fields.next()? as usize);
-        let attributes = attributes.ok_or_else(|| damaged("an undefined attribute list"))?;
-        let flags = fields.next()?;
+        let [attributes, flags] = fields.array()?;
         if flags & HAS_FAST_MATH_FLAGS != 0 {
             fields.next()?;
         }
+        let tail = match flags & (TAIL | MUST_TAIL) {
+            0 => Tail::Never,
+            TAIL => Tail::Allowed,
+            _ => Tail::Required,
+        };
+        let call = Call { tail, ..self.callee_and_arguments(attributes, flags >> 1, &mut fields)? };
+        self.translator.call(&call, &self.operands)
+    }
+
+    fn invoke(&mut self, mut fields: Fields<'_>) -> Result<Option<Operand>> {
+        let [attributes, convention, normal, pad] = fields.array()?;
+        let targets = [self.block(normal)?, self.block(pad)?];
+        let call = self.callee_and_arguments(attributes, convention, &mut fields)?;
+        let result = self.translator.invoke(&call, &self.operands, targets)?;
+        self.end_block(false);
+        Ok(result)
+    }
+
+    /// Reads what all kinds of call end in. The arguments go to `operands`.
+    #[inline(always)]
+    fn callee_and_arguments(&mut self, attributes: u64, convention: u64, fields: &mut Fields<'_>) -> Result<Call<'a>> {
+        let attributes = self.module.source.attributes.get(attributes as usize);
+        let attributes = attributes.ok_or_else(|| damaged("an undefined attribute list"))?;
         let ty = self.ty(fields)?;
         let number = self.number(fields.0.first().copied().unwrap_or(0));
         let is_constant = (number as usize) < self.module.source.declarations.len()
@@ -190,14 +214,20 @@ impl Reader<'_> {
                 self.operands.push(argument);
             }
         }
-        let tail = match flags & (TAIL | MUST_TAIL) {
-            0 => Tail::Never,
-            TAIL => Tail::Allowed,
-            _ => Tail::Required,
-        };
-        let has_bundle = std::mem::take(&mut self.has_bundle);
-        self.translator
-            .call(&Call { callee, ty, attributes, convention: flags >> 1 & 0x3FF, tail, has_bundle }, &self.operands)
+        let (convention, has_bundle) = (convention & 0x3FF, std::mem::take(&mut self.has_bundle));
+        Ok(Call { callee, ty, attributes, convention, tail: Tail::Never, has_bundle, unwinds: false })
+    }
+
+    fn landing_pad(&mut self, fields: &mut Fields<'_>) -> Result<Operand> {
+        let (ty, [is_cleanup, count]) = (self.ty(fields)?, fields.array()?);
+        self.operands.clear();
+        for _ in 0..count {
+            // A clause's type already tells a filter from a catch.
+            fields.next()?;
+            let clause = self.operand(fields)?;
+            self.operands.push(clause);
+        }
+        self.translator.landing_pad(ty, is_cleanup != 0, &self.operands)
     }
 
     fn rare_instruction(&mut self, code: u64, mut fields: Fields<'_>) -> Result<Option<Operand>> {
@@ -210,6 +240,7 @@ impl Reader<'_> {
                 self.translator.select(condition, a, b)?
             }
             ALLOCA => self.alloca(fields)?,
+            LANDING_PAD => self.landing_pad(fields)?,
             EXTRACT_VALUE => {
                 let aggregate = self.operand(fields)?;
                 self.translator.extract_value(aggregate, fields.0)?
@@ -281,6 +312,7 @@ impl Reader<'_> {
                 self.translator.ret(result)?;
             }
             UNREACHABLE => self.translator.unreachable()?,
+            RESUME => self.operand(fields).and_then(|exception| self.translator.resume(exception))?,
             SWITCH => {
                 let ty = self.translator.types.scalar(self.ty(fields)?)?;
                 let value = self.scalar_of(ty, fields)?;
@@ -309,10 +341,7 @@ impl Reader<'_> {
 
 fn refusal(code: u64) -> Error {
     refuse_instruction(match code {
-        13 => "invoke",
         23 => "va_arg",
-        39 => "resume",
-        47 => "landingpad",
         48 => "cleanupret",
         49 => "catchret",
         50 => "catchpad",

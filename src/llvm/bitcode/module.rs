@@ -159,6 +159,7 @@ impl<'a> Outline<'a> {
                 let body = (field(2) == 0).then_some(self.definitions as u64);
                 self.definitions += usize::from(body.is_some());
                 declaration.entity = Entity::Function { convention: field(1), body };
+                declaration.personality = field(14).checked_sub(1).map(constant);
                 declaration.refused = refuse_if(field(8) != 0, GARBAGE_COLLECTION)
                     .or(refuse_if(field(10) != 0 || field(13) != 0, PREFIX_DATA))
                     .or(refuse_if(field(16) != 0, ADDRESS_SPACE));

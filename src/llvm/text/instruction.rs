@@ -13,18 +13,7 @@ use crate::llvm::opcodes::{Atomicity, Binary, Cast, Update, refuse_instruction};
 use crate::llvm::translate::{Access, Call, Callee, Intrinsic, Operand, SPECIAL_ALLOCA};
 use crate::llvm::types::{ADDRESS_SPACE, Shape, TypeId};
 
-const REFUSED: [&str; 10] = [
-    "callbr",
-    "catchpad",
-    "catchret",
-    "catchswitch",
-    "cleanuppad",
-    "cleanupret",
-    "invoke",
-    "landingpad",
-    "resume",
-    "va_arg",
-];
+const REFUSED: [&str; 7] = ["callbr", "catchpad", "catchret", "catchswitch", "cleanuppad", "cleanupret", "va_arg"];
 
 impl<'a> Reader<'a> {
     /// Parses an instruction or a debug record. Tells whether it ends the block.
@@ -37,7 +26,7 @@ impl<'a> Reader<'a> {
             self.lexer.expect(b'=')?;
         }
         let opcode = self.lexer.word();
-        let is_terminator = matches!(opcode, b"br" | b"ret" | b"switch" | b"indirectbr" | b"unreachable");
+        let is_terminator = matches!(opcode, b"br" | b"ret" | b"switch" | b"indirectbr" | b"unreachable" | b"resume");
         let result = if is_terminator { self.terminator().map(|()| None)? } else { self.instruction()? };
         if self.more()? {
             return Err(self.lexer.expected("a metadata attachment"));
@@ -47,7 +36,7 @@ impl<'a> Reader<'a> {
             None if name.is_some() => return Err(Error::invalid("an instruction without a result cannot have a name")),
             None => {}
         }
-        Ok(is_terminator)
+        Ok(is_terminator || opcode == b"invoke")
     }
 
     /// Takes a comma and tells whether an operand follows it. Metadata, which ends an instruction, is taken too.
@@ -118,15 +107,18 @@ impl<'a> Reader<'a> {
                 self.host.translator.compare(comparison, a, b)?.into()
             }
             b"phi" => self.phi()?,
-            b"call" => return self.call(Tail::Never),
+            b"call" => return self.call(Tail::Never, false),
+            b"invoke" => return self.call(Tail::Never, true),
+            b"landingpad" => self.landing_pad()?,
             b"tail" | b"musttail" | b"notail" => {
                 self.lexer.expect_word("call")?;
                 self.flags()?;
-                return self.call(match opcode {
+                let tail = match opcode {
                     b"tail" => Tail::Allowed,
                     b"musttail" => Tail::Required,
                     _ => Tail::Never,
-                });
+                };
+                return self.call(tail, false);
             }
             b"select" => {
                 let (condition, a, b) = (self.scalar()?, self.next_operand()?, self.next_operand()?);
@@ -312,7 +304,15 @@ impl<'a> Reader<'a> {
         self.host.translator.constant_callee(id)
     }
 
-    fn call(&mut self, tail: Tail) -> Result<Option<Operand>> {
+    fn landing_pad(&mut self) -> Result<Operand> {
+        let (ty, is_cleanup, mut clauses) = (self.result_type()?, self.lexer.eat_word("cleanup"), Vec::new());
+        while self.lexer.eat_word("catch") || self.lexer.eat_word("filter") {
+            clauses.push(self.operand()?);
+        }
+        self.host.translator.landing_pad(ty, is_cleanup, &clauses)
+    }
+
+    fn call(&mut self, tail: Tail, is_invoke: bool) -> Result<Option<Operand>> {
         let convention = self.convention()?;
         let mut attributes = AttributeList { result: self.param_attributes()?, ..AttributeList::default() };
         if self.address_space()? != 0 {
@@ -342,9 +342,13 @@ impl<'a> Reader<'a> {
         }
         let ty = self.called_type(stated, &types, callee)?;
         self.host.result_type = Some(self.host.translator.types.function(ty)?.result);
-        self.host
-            .translator
-            .call(&Call { callee, ty, attributes: &attributes, convention, tail, has_bundle }, &self.host.operands)
+        let call = Call { callee, ty, attributes: &attributes, convention, tail, has_bundle, unwinds: false };
+        if !is_invoke {
+            return self.host.translator.call(&call, &self.host.operands);
+        }
+        let mut target = |word| self.lexer.expect_word(word).and_then(|()| self.label());
+        let targets = [target("to")?, target("unwind")?];
+        self.host.translator.invoke(&call, &self.host.operands, targets)
     }
 
     /// The function type of a call, which may state only its result.
@@ -391,6 +395,7 @@ impl<'a> Reader<'a> {
                 self.list(b']', |this| this.label().map(|target| this.host.blocks.push(target)))?;
                 self.host.translator.indirect_branch(address, &self.host.blocks)
             }
+            b"resume" => self.operand().and_then(|exception| self.host.translator.resume(exception)),
             _ => self.host.translator.unreachable(),
         }
     }

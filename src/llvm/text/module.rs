@@ -241,7 +241,7 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
             }
             b"comdat" => declaration.comdat = Some(self.comdat(declaration)?),
             b"partition" | b"code_model" => drop(self.lexer.string()?),
-            b"personality" => drop(self.typed_constant()?),
+            b"personality" => declaration.personality = Some(self.typed_constant()?),
             b"gc" => return Err(before.blame(Error::unsupported(GARBAGE_COLLECTION))),
             b"prefix" | b"prologue" => return Err(before.blame(Error::unsupported(PREFIX_DATA))),
             _ => {

@@ -42,6 +42,8 @@ pub struct Call<'a> {
     pub convention: u64,
     pub tail: Tail,
     pub has_bundle: bool,
+    /// It is an `invoke`.
+    pub unwinds: bool,
 }
 
 impl<'a> Translator<'a> {
@@ -226,6 +228,7 @@ impl<'a> Translator<'a> {
             signature: Signature { convention: convention(call.convention)?, params, results, fixed_params },
             tail: if call.tail == Tail::Allowed && self.no_tail_calls { Tail::Never } else { call.tail },
             returns_twice: stated.returns_twice || declared.returns_twice,
+            unwinds: call.unwinds,
         };
         self.function.blocks[self.block].cold |= stated.cold || declared.cold;
         if site.tail == Tail::Required {

@@ -103,7 +103,7 @@ impl Translator<'_> {
     }
 
     #[inline]
-    fn end(&mut self, terminator: Op, operands: &[Value], successors: &[Block]) -> Result<()> {
+    pub(super) fn end(&mut self, terminator: Op, operands: &[Value], successors: &[Block]) -> Result<()> {
         if successors.contains(&Block(0)) {
             return Err(Error::invalid("a branch cannot go to the entry block"));
         }

@@ -38,6 +38,7 @@ pub enum Intrinsic {
         return_address: bool,
     },
     Float(FloatIntrinsic),
+    TypeSelector,
     Prefetch,
     Mask,
     IsConstant,
@@ -156,6 +157,7 @@ impl Intrinsic {
             "lifetime.end" => Lifetime(Op::LifetimeEnd),
             "frameaddress" => Frame { return_address: false },
             "returnaddress" => Frame { return_address: true },
+            "eh.typeid.for" => TypeSelector,
             "prefetch" => Prefetch,
             "ptrmask" => Mask,
             "is.constant" => IsConstant,
@@ -247,6 +249,7 @@ impl Translator<'_> {
         let word = self.function.word;
         Ok(match (intrinsic, arguments) {
             (Intrinsic::Arithmetic(op), _) => self.arithmetic(op, arguments)?,
+            (Intrinsic::TypeSelector, _) => self.type_selector(arguments)?,
             (Intrinsic::Mask, &[_, _]) => self.arithmetic(Op::And, arguments)?,
             (Intrinsic::ThreeWay(less), &[_, _]) if has_integers(ty) && ty.lane().bits() > 1 => {
                 self.lane_by_lane(ty, arguments, |this, ty, lanes| {

@@ -11,6 +11,7 @@ mod atomic;
 mod call;
 mod constant;
 mod control;
+mod exceptions;
 mod float;
 mod forward;
 mod guard;
@@ -92,6 +93,7 @@ pub struct Translator<'a> {
     phis_end: usize,
     result: Option<OperandType>,
     no_tail_calls: bool,
+    personality: Option<ConstantId>,
     /// Some lifetime marker's slot is unknown.
     vague_lifetimes: bool,
     /// The bytes of inline assembly so far. Bitcode states a text once for all its uses.
@@ -121,6 +123,7 @@ impl<'a> Translator<'a> {
             phis_end: 0,
             result: None,
             no_tail_calls: false,
+            personality: None,
             vague_lifetimes: false,
             assembly_bytes: 0,
             layout: Vec::new(),
@@ -141,6 +144,7 @@ impl<'a> Translator<'a> {
         self.scalars.clear();
         self.forward.clear();
         self.vague_lifetimes = false;
+        self.personality = declaration.personality;
         self.assembly_bytes = 0;
         self.entry_end = self.function.new_block();
         self.begin_block(self.entry_end);
@@ -153,6 +157,7 @@ impl<'a> Translator<'a> {
         self.compute_phi_constants()?;
         self.patch_forward_references();
         self.finish_guard();
+        self.finish_exceptions(self.personality)?;
         if self.vague_lifetimes {
             // A slot with only some of its markers would seem dead while it is in use.
             let nothing = self.function.undef(self.function.word);
@@ -237,7 +242,10 @@ impl<'a> Translator<'a> {
     /// Stops a function that aggregates or constants have expanded out of proportion.
     fn check_size(&self) -> Result<()> {
         let function = &self.function;
-        let pools = function.operand_pool.len() + function.word_pool.len() + self.scalars.len();
+        let pools = function.operand_pool.len()
+            + function.word_pool.len()
+            + self.scalars.len()
+            + function.exceptions.allowed.len();
         if function.insts.len() + pools + self.assembly_bytes > MAX_VALUES {
             return Err(Error::unsupported(format_args!("a function of more than {MAX_VALUES} values and operands")));
         }

@@ -17,7 +17,7 @@ use super::Subject;
 use crate::analyze::{Dominators, EdgeId, Node};
 use crate::error::{Error, Result};
 use crate::index::{Id, IdVec, Span};
-use crate::mir::{Listing, MachineInst, Operand, Role, VReg};
+use crate::mir::{Exit, Listing, MachineInst, Operand, Role, VReg};
 use crate::target::registers_of;
 
 /// A register unit, or from [`FIRST_SLOT`] on a slot.
@@ -60,6 +60,8 @@ pub(super) struct Workspace {
     needed_units: u64,
     /// The needs at each node's end that have yet to pass through it.
     waiting: IdVec<Node, Needs>,
+    /// Those that enter it within the call of its `invoke`.
+    unwinding: IdVec<Node, Needs>,
     /// The needs that have reached each node's start.
     seen: FxHashSet<(Node, Need)>,
     /// The nodes with waiting needs that this sweep will still reach, and those left for the next.
@@ -82,6 +84,7 @@ impl Workspace {
         self.current.resize(FIRST_SLOT as usize + mir.slots.len(), Vec::new());
         self.needed_units = 0;
         self.waiting.reset(cfg.nodes.len(), Vec::new());
+        self.unwinding.reset(cfg.nodes.len(), Vec::new());
         self.seen = FxHashSet::default();
         self.next_sweep.clear();
         self.sweep.clear();
@@ -135,7 +138,9 @@ impl Flow<'_> {
                 }
             }
             let edges = cfg.successors(node).map(|edge| (mir.edges[edge].insts, 2 * node.0 + 1));
-            for (insts, position) in edges.chain([(mir.blocks[node].insts, 2 * node.0)]) {
+            // A store after the call of an `invoke` is not on the way to the landing pad.
+            let own = 2 * node.0 + u32::from(mir.blocks[node].exit == Exit::Invoke);
+            for (insts, position) in edges.chain([(mir.blocks[node].insts, own)]) {
                 let operands = mir.insts[insts.range()].iter().flat_map(|&inst| mir.operands_of(inst));
                 for &result in operands.filter(|operand| operand.role == Role::MemoryDef) {
                     self.work.stores.push((self.slot_of(result), position));
@@ -230,25 +235,40 @@ impl Flow<'_> {
             self.work.add(need, reader);
         }
         self.pass_through(mir.edges[edge].insts)?;
-        self.work.take_all().into_iter().for_each(|(need, reader)| self.wait_at(cfg.edges[edge].from, need, reader));
+        let (from, needs) = (cfg.edges[edge].from, self.work.take_all());
+        if !cfg.nodes[self.node].is_pad {
+            needs.into_iter().for_each(|(need, reader)| self.wait_at(from, need, reader));
+        } else if !needs.is_empty() {
+            self.schedule(from);
+            self.work.unwinding[from].extend(needs);
+        }
         Ok(())
     }
 
     fn wait_at(&mut self, node: Node, need: Need, reader: Reader) {
-        if self.work.waiting[node].is_empty() {
+        self.schedule(node);
+        self.work.waiting[node].push((need, reader));
+    }
+
+    /// Sees to it that a node which is about to get needs is visited.
+    fn schedule(&mut self, node: Node) {
+        if self.work.waiting[node].is_empty() && self.work.unwinding[node].is_empty() {
             if node >= self.node {
                 self.work.next_sweep.push(node);
             } else if !self.is_first_sweep {
                 self.work.sweep.push(node);
             }
         }
-        self.work.waiting[node].push((need, reader));
     }
 
     fn pass_through(&mut self, insts: Span) -> Result<()> {
         let mir = self.subject.code.mir;
         for index in insts.range().rev() {
             let (inst, operands) = (mir.insts[index], mir.operands_of(mir.insts[index]));
+            if operands.iter().any(|operand| operand.role == Role::Unwinds) {
+                let needs = std::mem::take(&mut self.work.unwinding[self.node]);
+                needs.into_iter().for_each(|(need, reader)| self.work.add(need, reader));
+            }
             if self.subject.transfer(inst).is_some() {
                 self.follow_move(inst)?;
             } else {

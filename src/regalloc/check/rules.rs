@@ -23,8 +23,14 @@ pub(super) fn check(subject: Subject<'_>) -> Result<()> {
     });
     let rules = Rules { subject, usable: fixed.fold(mir.frame.allocatable, |all, units| all | units) };
     cfg.nodes.ids().try_for_each(|node| rules.block(node))?;
-    let mut on_edges = mir.edges.iter().flat_map(|edge| &mir.insts[edge.insts.range()]);
-    on_edges.try_for_each(|&inst| rules.inserted(inst, false))
+    for (edge, code) in cfg.edges.iter().zip(mir.edges.iter()) {
+        let kept = if cfg.nodes[edge.to].is_pad { machine.exception_units() } else { 0 };
+        for &inst in &mir.insts[code.insts.range()] {
+            rules.inserted(inst, false)?;
+            rules.require(subject.units(mir.operands_of(inst)[0]) & kept == 0, inst, "overwrites the exception")?;
+        }
+    }
+    Ok(())
 }
 
 fn is_same(a: &Operand, b: &Operand) -> bool {

@@ -19,6 +19,6 @@
 
 static inline uint32_t checksum(const void *data, size_t size) {
   uint32_t sum = 0;
-  for (const unsigned char *byte = data; size--; byte++) sum = sum * 31 + *byte;
+  for (const unsigned char *byte = (const unsigned char *)data; size--; byte++) sum = sum * 31 + *byte;
   return sum;
 }

@@ -48,6 +48,8 @@ const TARGET: &Schema = &[
     ("base_pointer", Kind::Register, true),
     ("link_register", Kind::Register, false),
     ("scratch_register", Kind::Register, false),
+    ("exception_pointer", Kind::Register, false),
+    ("exception_selector", Kind::Register, false),
     ("pic_uses_got_base", Kind::Flag, false),
     ("call_pushes", Kind::Number, false),
     ("function_align", Kind::Number, true),

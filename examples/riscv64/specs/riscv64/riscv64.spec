@@ -10,6 +10,8 @@ target riscv64
   base_pointer         s1
   link_register        ra
   scratch_register     t1
+  exception_pointer    a0
+  exception_selector   a1
   quads_in_words
   function_align       4
   elf_machine          243

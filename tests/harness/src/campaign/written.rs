@@ -1,6 +1,6 @@
 //! The programs of `tests/cases`, each at two of clang's levels and in each way of linking.
 //!
-//! `NAME.c` or `NAME.ll` is a case, and `NAME.peer.c` or `NAME.peer.cc` is gcc's part of it. A comment line can give
+//! `NAME.c`, `NAME.cc` or `NAME.ll` is a case, and `NAME.peer.c` or `NAME.peer.cc` is gcc's part of it. A comment line can give
 //! its `targets:`, clang's `flags:`, or its kinds of `linking:`.
 
 use std::fs;
@@ -14,7 +14,7 @@ const STRICT_LINK: &[&str] = &["-Wl,--fatal-warnings,-z,text,--as-needed", "-lst
 
 pub fn cases(target: &Target) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for source in files_in(&in_repository("tests/cases"), &["c", "ll"])? {
+    for source in files_in(&in_repository("tests/cases"), &["c", "cc", "ll"])? {
         let (name, text) = (stem(&source), fs::read_to_string(&source)?);
         let setting =
             |key: &str| text.lines().find_map(|line| line.trim_start_matches(['/', ';', ' ']).strip_prefix(key));
