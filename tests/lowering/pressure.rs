@@ -33,33 +33,47 @@ fn step(random: &mut Random, text: &mut String, variables: &mut [(&str, String)]
     variables[target].1 = name;
 }
 
-/// Blocks that branch anywhere. Each has a phi for every variable but the invariants.
+/// Blocks that branch anywhere, or unwind to the landing pads among them. Each has a phi for every variable but the invariants.
 fn function(random: &mut Random, name: usize) -> String {
     let (blocks, invariants) = (2 + random.below(10), random.below(8));
     let types: Vec<_> = (0..invariants + 1 + random.below(24)).map(|_| random.pick(&TYPES)).collect();
     let (mut bodies, mut ends, mut edges) = (String::new(), Vec::new(), Vec::new());
     let mut starts = Vec::new();
+    let is_pad: Vec<_> = (0..blocks).map(|block| block > 0 && random.below(5) == 0).collect();
     for block in 0..blocks {
         starts.push(bodies.len());
         let value = |n: usize| format!("%v{}.{n}", if n < invariants { 0 } else { block });
         let mut variables: Vec<_> = types.iter().enumerate().map(|(n, &ty)| (ty, value(n))).collect();
+        if is_pad[block] {
+            writeln!(bodies, "%e{block} = landingpad {{ ptr, i32 }} cleanup  store {{ ptr, i32 }} %e{block}, ptr %p")
+                .unwrap();
+        }
         (0..random.below(10)).for_each(|_| step(random, &mut bodies, &mut variables, invariants));
         let other = 1 + random.below(blocks - 1);
         if block + 1 == blocks {
             variables.iter().for_each(|(ty, value)| writeln!(bodies, "store {ty} {value}, ptr %p").unwrap());
             bodies += "ret void\n";
-        } else if other == block + 1 {
-            writeln!(bodies, "br label %b{other}").unwrap();
-            edges.push((block, other));
         } else {
-            writeln!(bodies, "%c{block} = load i1, ptr %p  br i1 %c{block}, label %b{}, label %b{other}", block + 1)
-                .unwrap();
-            edges.extend([(block, block + 1), (block, other)]);
+            let mut targets = vec![block + 1, other];
+            targets.sort_by_key(|&target| is_pad[target]);
+            targets.dedup_by_key(|target| if is_pad[*target] { 0 } else { *target });
+            let (ty, argument) = &variables[random.below(variables.len())];
+            let invoke = format!("invoke {ty} %p({ty} {argument}) to label");
+            match targets[..] {
+                [pad] if is_pad[pad] => writeln!(bodies, "%r{block} = {invoke} %exit unwind label %b{pad}"),
+                [next, pad] if is_pad[pad] => writeln!(bodies, "%r{block} = {invoke} %b{next} unwind label %b{pad}"),
+                [first, second] => {
+                    writeln!(bodies, "%c{block} = load i1, ptr %p  br i1 %c{block}, label %b{first}, label %b{second}")
+                }
+                _ => writeln!(bodies, "br label %b{other}"),
+            }
+            .unwrap();
+            edges.extend(targets.iter().map(|&target| (block, target)));
         }
         ends.push(variables);
     }
     starts.push(bodies.len());
-    let mut text = format!("define void @f{name}(ptr %p) {{\n");
+    let mut text = format!("define void @f{name}(ptr %p) personality ptr @f0 {{\n");
     for block in 0..blocks {
         writeln!(text, "b{block}:").unwrap();
         for (n, ty) in types.iter().enumerate().skip(if block == 0 { 0 } else { invariants }) {
@@ -72,7 +86,7 @@ fn function(random: &mut Random, name: usize) -> String {
         }
         text += &bodies[starts[block]..starts[block + 1]];
     }
-    text + "}\n"
+    text + "exit: ret void }\n"
 }
 
 #[test]
