@@ -81,7 +81,7 @@ impl Context {
         if optimizes {
             legalize::expose_tail_calls(&mut self.function);
         }
-        self.legalizer.split_quads(machine.quads_in_words);
+        self.legalizer.pass_quads(legalize::Quads::of(machine));
         self.legalizer.run(&mut self.function, machine.legal_types)?;
         self.finish(session, Pass::Legalize)?;
 

@@ -23,6 +23,8 @@ target arm32
   scratch_register       lr
   exception_pointer      r0
   exception_selector     r1
+  quads_in_words
+  quad_align             4
   function_align         4
   elf_machine            40
   elf_flags              0x0500_0000

@@ -17,6 +17,7 @@ target x86_64
   elf_machine          62
   explicit_addends
   static_uses_got
+  quads_in_vectors
   unwind_section_type  0x7000_0001
   dwarf_return_address 16
   code_fill            0xCC
@@ -38,6 +39,7 @@ target x86_32
   loop_align           16
   elf_machine          3
   pic_uses_got_base
+  quads_in_words
   unwind_section_type  1
   dwarf_return_address 8
   code_fill            0xCC

@@ -3,7 +3,7 @@
 //! A wide integer crosses as a group of words. The only vector that crosses is a pair of `f32`, which travels as
 //! an `f64` that asks for a register.
 
-use super::emitter::Split;
+use super::emitter::{Parts, Split};
 use super::rebuild::{Rebuild, Step, refusal};
 use crate::error::{Error, Result};
 use crate::index::Span;
@@ -37,6 +37,23 @@ impl Rebuild<'_> {
         let first = self.out.function.call(CallSite { signature, ..site }, callee, self.values);
         self.receive(old.results_of(value), first);
         Ok(())
+    }
+
+    /// Calls a function of the compiler's runtime or the C library on scalars of any type.
+    pub fn call_runtime(&mut self, name: &'static str, operands: &[Split], result: Type) -> Result<Parts> {
+        let pool = &mut self.out.function.param_pool;
+        let params = Span::append(pool, operands.iter().map(|operand| Param::from(operand.ty)));
+        let results = Span::append(pool, [Param::from(result)]);
+        let signature = self.signature(Signature { params, results, ..Signature::default() }, Op::Call, Op::Call)?;
+        self.values.clear();
+        self.send_all(operands, params);
+        let symbol = self.out.function.runtime_symbol(name);
+        let callee = self.out.function.symbol(symbol, 0);
+        let first = self.out.function.call(CallSite { signature, ..CallSite::default() }, callee, self.values);
+        Ok(match self.float_carrier(result) {
+            Some(_) => self.unpack_float(first),
+            None => self.out.collect(signature.results.len(), |_, index| first.result(index)),
+        })
     }
 
     /// Repeats the constraint of a wide operand for each of its words.
@@ -76,7 +93,7 @@ impl Rebuild<'_> {
     fn carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
         self.check(ty, op)?;
         match ty.is_vector() {
-            false => Ok(self.shape(ty)),
+            false => Ok(self.float_carrier(ty).map_or(self.shape(ty), |carrier| (carrier, 1))),
             true if (ty.lane(), ty.lanes()) == (Type::F32, 2) => Ok((Type::F64, 1)),
             true => Err(refusal(op, ty)),
         }
@@ -85,7 +102,8 @@ impl Rebuild<'_> {
     fn signature(&mut self, old: Signature, takes: Op, gives: Op) -> Result<Signature> {
         let declared = |fixed| self.count(Span { end: old.params.start + fixed, ..old.params }, takes);
         let fixed_params = old.fixed_params.map(declared).transpose()?;
-        let (params, results) = (self.param_list(old.params, takes)?, self.param_list(old.results, gives)?);
+        let (params, results) =
+            (self.param_list(old.params, takes, false)?, self.param_list(old.results, gives, true)?);
         Ok(Signature { params, results, fixed_params, ..old })
     }
 
@@ -94,7 +112,7 @@ impl Rebuild<'_> {
         self.out.function.params(params).iter().map(|param| Ok(self.carrier(param.ty, op)?.1 as u32)).sum()
     }
 
-    fn param_list(&mut self, params: Span, op: Op) -> Result<Span> {
+    fn param_list(&mut self, params: Span, op: Op, are_results: bool) -> Result<Span> {
         if self.out.function.params(params).iter().all(|param| self.keeps(param.ty)) {
             return Ok(params);
         }
@@ -108,6 +126,7 @@ impl Rebuild<'_> {
                 let align_log2 = (2 * ty.bytes()).ilog2() as u8;
                 first = Param { grouping: Grouping::Words, size: count as u32, align_log2, ..word };
             }
+            self.place_float(param.ty, are_results, &mut first);
             if param.grouping == Grouping::Members {
                 let size = self.count(Span::new(index, index + param.size as usize), op)?;
                 first = Param { grouping: Grouping::Members, size, align_log2: param.align_log2, ..first };
@@ -129,6 +148,7 @@ impl Rebuild<'_> {
         let parts = match (self.step, passing) {
             _ if self.keeps(value.ty) => value.parts,
             (Step::Vectors, _) => self.out.regroup(value, Type::F64),
+            _ if let Some(carrier) = self.float_carrier(value.ty) => self.pack_float(value.parts, carrier),
             (_, Passing::ZeroExtended | Passing::SignExtended) => {
                 self.out.extend(value, passing == Passing::SignExtended)
             }
@@ -141,6 +161,12 @@ impl Rebuild<'_> {
     pub fn receive(&mut self, values: impl Iterator<Item = Value>, mut next: Value) {
         for value in values {
             let ty = self.old.ty(value);
+            if self.float_carrier(ty).is_some() {
+                let parts = self.unpack_float(next);
+                self.define(value, parts);
+                next = next.result(1);
+                continue;
+            }
             let count = if ty.is_vector() { 1 } else { self.shape(ty).1 };
             let mut parts = self.out.collect(count, |_, index| next.result(index));
             if ty.is_vector() {

@@ -5,19 +5,20 @@ use crate::ir::{Op, Predicate, Type, Value};
 
 /// The fields of a float.
 #[derive(Clone, Copy)]
-struct Format {
+pub(super) struct Format {
     /// The bits of the significand after its point.
-    fraction: u32,
+    pub fraction: u32,
     /// The place of the exponent, which is past the leading one where that is stored.
     exponent_at: u32,
-    bias: i64,
+    pub bias: i64,
 }
 
 impl Format {
-    fn of(ty: Type) -> Self {
+    pub fn of(ty: Type) -> Self {
         match ty {
             Type::F32 => Self { fraction: 23, exponent_at: 23, bias: 127 },
             Type::F64 => Self { fraction: 52, exponent_at: 52, bias: 1023 },
+            Type::F128 => Self { fraction: 112, exponent_at: 112, bias: 16383 },
             _ => Self { fraction: 63, exponent_at: 64, bias: 16383 },
         }
     }
@@ -117,7 +118,7 @@ impl Emitter<'_> {
     }
 
     /// The positive float with this exponent field and no fraction. The greatest exponent gives infinity.
-    fn power_of_two(&mut self, exponent: Value, ty: Type) -> Value {
+    pub fn power_of_two(&mut self, exponent: Value, ty: Type) -> Value {
         let (format, count) = (Format::of(ty), ty.bits().div_ceil(self.width) as usize);
         let exponent = self.parts([exponent]);
         let exponent = self.window(exponent, -i64::from(format.exponent_at), count, self.zero);
@@ -136,19 +137,26 @@ impl Emitter<'_> {
                 let words = self.double(if signed { Op::FptosiWide } else { Op::FptouiWide }, 0, &[float]);
                 self.parts(words)
             }
-            (_, count) => self.float_to_long(float, count),
+            (_, count) => {
+                let bits = self.float_bits(float);
+                self.bits_to_long(bits, self.function.ty(float), count)
+            }
         }
     }
 
-    /// Shifts the significand up by the exponent, and drops the fraction.
-    fn float_to_long(&mut self, float: Value, count: usize) -> Parts {
-        let ty = self.function.ty(float);
-        let (format, bits) = (Format::of(ty), self.float_bits(float));
+    /// The biased exponent of the float with these bits, and 1 if it is negative.
+    pub fn exponent_and_sign(&mut self, bits: Parts, ty: Type) -> (Value, Value) {
+        let format = Format::of(ty);
         let mut field = |start: u32, mask| {
             let word = self.window(bits, start.into(), 1, self.zero);
             self.fold_const(Op::And, self.low(word), mask)
         };
-        let (exponent, negative) = (field(format.exponent_at, 2 * format.bias + 1), field(ty.bits() - 1, 1));
+        (field(format.exponent_at, 2 * format.bias + 1), field(ty.bits() - 1, 1))
+    }
+
+    /// Shifts the significand up by the exponent, and drops the fraction.
+    pub fn bits_to_long(&mut self, bits: Parts, ty: Type, count: usize) -> Parts {
+        let (format, (exponent, negative)) = (Format::of(ty), self.exponent_and_sign(bits, ty));
         let exponent = self.fold_const(Op::Add, exponent, -format.bias);
 
         let room = count + format.fraction.div_ceil(self.width) as usize;

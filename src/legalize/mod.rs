@@ -9,6 +9,7 @@ mod cluster;
 mod control;
 mod emitter;
 mod float;
+mod half;
 mod integer;
 mod known;
 mod memory;
@@ -16,6 +17,7 @@ mod multiply;
 mod quad;
 mod rebuild;
 mod shift;
+mod soft;
 mod switch;
 #[cfg(test)]
 mod tests;
@@ -23,6 +25,7 @@ mod vector;
 
 pub use control::{expose_tail_calls, separate_indirect_branches};
 use rebuild::{Rebuilder, Step};
+pub use soft::Quads;
 pub use switch::SwitchLowering;
 
 use crate::error::Result;
@@ -44,13 +47,13 @@ impl Legalizer {
         &mut self.rebuilder.lineage
     }
 
-    /// Says whether an `f128` is held in two 64-bit words, and passed as an `i128` is. If not, it is refused.
-    pub fn split_quads(&mut self, splits: bool) {
-        self.rebuilder.splits_quads = splits;
+    /// Says how an `f128` is passed. Until then it is refused.
+    pub fn pass_quads(&mut self, quads: Quads) {
+        self.rebuilder.quads = quads;
     }
 
-    /// `legal` has `void`, the common integers up to the word, and the floats that the target has. Any other float is
-    /// refused. After an error the function is unusable.
+    /// `legal` has `void`, the common integers up to the word, and the floats that the target has. An `f80` that it
+    /// lacks is refused. After an error the function is unusable.
     pub fn run(&mut self, function: &mut Function, legal: TypeMask) -> Result<()> {
         // The mask does not tell odd vectors from odd integers, but it spares most functions the search.
         let scalars = legal.with(Type::I64).with(Type::I128);

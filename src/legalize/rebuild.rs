@@ -6,6 +6,7 @@
 use std::mem::swap;
 
 use super::emitter::{Emitter, Parts, Split};
+use super::soft::Quads;
 use crate::error::{Error, Result};
 use crate::index::IdVec;
 use crate::ir::{Block, Function, Op, Traits, Type, TypeMask, Value};
@@ -24,7 +25,7 @@ pub(super) enum Step {
 
 #[derive(Default)]
 pub(super) struct Rebuilder {
-    pub splits_quads: bool,
+    pub quads: Quads,
     /// The instructions as they were. Slots, parameters, successors and wide constants stay in the function.
     old: Function,
     map: IdVec<Value, Value>,
@@ -40,7 +41,7 @@ pub(super) struct Rebuilder {
 pub(super) struct Rebuild<'a> {
     pub step: Step,
     legal: TypeMask,
-    splits_quads: bool,
+    pub quads: Quads,
     pub old: &'a Function,
     pub out: Emitter<'a>,
     /// For each old value: the new one, or [`SPLIT`] and the place of its parts, or [`Value::NONE`].
@@ -53,14 +54,13 @@ pub(super) struct Rebuild<'a> {
 impl Rebuilder {
     pub fn run(&mut self, function: &mut Function, step: Step, legal: TypeMask) -> Result<()> {
         self.take_instructions(function);
-        let splits_quads = self.splits_quads && function.word == Type::I64;
+        let quads = self.quads;
         let Self { old, map, pool, operands, values, phis, reached, pending, lineage, .. } = self;
         map.reset(old.insts.len(), Value::NONE);
         reached.reset(old.blocks.len(), false);
         phis.clear();
         pending.clear();
-        let mut rebuild =
-            Rebuild { step, legal, splits_quads, old, out: Emitter::new(function, pool), map, values, phis };
+        let mut rebuild = Rebuild { step, legal, quads, old, out: Emitter::new(function, pool), map, values, phis };
 
         reached[Block(0)] = true;
         pending.push(Block(0));
@@ -118,7 +118,7 @@ impl Rebuild<'_> {
 
     /// Refuses a type that this step can neither keep nor split.
     pub fn check(&self, ty: Type, op: Op) -> Result<()> {
-        let splits = self.step == Step::Vectors || ty.is_integer() || ty == Type::F128 && self.splits_quads;
+        let splits = self.step == Step::Vectors || ty.is_integer() || self.can_soften(ty);
         if splits || self.keeps(ty) { Ok(()) } else { Err(refusal(op, ty)) }
     }
 
@@ -191,7 +191,7 @@ impl Rebuild<'_> {
         let parts = self.out.collect(count, |out, index| {
             let start = index * ty.bits() as usize;
             let bits = match inst.op {
-                Op::Const => inst.bits(),
+                Op::Const | Op::Fconst => inst.bits(),
                 Op::WideConst => out.function.word_pool[inst.list().range()][start / 64] as i64,
                 _ => return out.function.undef(ty),
             };
@@ -242,10 +242,7 @@ impl Rebuild<'_> {
             _ => {
                 let parts = match self.step {
                     Step::Vectors => self.out.vector_operation(inst, operands),
-                    _ if inst.ty == Type::F128 || operands.iter().any(|operand| operand.ty == Type::F128) => {
-                        self.out.quad_operation(inst, operands)
-                    }
-                    Step::Integers => self.out.integer_operation(inst, operands),
+                    Step::Integers => self.scalar_operation(inst, operands),
                 }?;
                 if inst.ty != Type::VOID {
                     self.define(value, parts);

@@ -160,6 +160,9 @@ impl CallingConvention {
                 places.used |=
                     word_registers.get(taken).filter(|_| !is_named && taken % 2 == 1).map_or(0, |odd| odd.bit());
             }
+            if param.grouping == Grouping::Words && own_align > 2 * word {
+                align = own_align;
+            }
             let mut free = places.free_registers(machine, requested.unwrap_or(self.arguments[ty.index()]), ty);
             let mut first = free.next();
             if ty.is_float() && self.floats_as_integers && ty.bytes() <= word && (!is_named || first.is_none()) {

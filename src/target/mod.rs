@@ -67,8 +67,11 @@ pub struct Machine {
     pub word: Type,
     /// The types that need no legalization.
     pub legal_types: TypeMask,
-    /// Whether an `f128` is held and passed as an `i128` is.
+    /// Whether an `f128` is passed as an `i128` is, and how it is then aligned if not to its size.
     pub quads_in_words: bool,
+    pub quad_align: u32,
+    /// Whether an `f128` is passed as a `v2i64` is.
+    pub quads_in_vectors: bool,
     /// Whether the specs may lack rules and hooks. A function that needs one is refused.
     pub draft: bool,
     pub object: ObjectFormat,

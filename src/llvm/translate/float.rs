@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use super::arithmetic::shaped_like;
 use super::intrinsic::{Results, bad_signature};
 use super::{OperandType, Translator};
 use crate::error::{Error, Result};
@@ -125,17 +126,39 @@ impl Translator<'_> {
                     |names| self.lane_by_lane(ty, arguments, |this, ty, lanes| this.library(names, lanes, ty));
                 smallvec![apply(libm!("sin"))?, apply(libm!("cos"))?]
             }
-            (Split(_), &[_]) if first.is_vector() || first == Type::F16 => {
-                return Err(Error::unsupported(format_args!("`frexp` or `modf` of {first}")));
-            }
-            (Split(names), &[a]) => {
-                let second = if names[1] == "frexp" { Type::I32 } else { first };
-                let align_log2 = second.bytes().next_power_of_two().ilog2() as u8;
-                let slot = self.function.new_slot(1 << align_log2, align_log2);
-                smallvec![self.library(names, &[a, slot], first)?, self.function.load(second, slot, align_log2)]
+            (Split(names), &[_]) => {
+                let mut seconds = Vec::new();
+                let firsts = self.lane_by_lane(first, arguments, |this, _, lanes| {
+                    let (first, second) = this.split_float(names, lanes[0])?;
+                    seconds.push(second);
+                    Ok(first)
+                })?;
+                let ty = shaped_like(first, self.function.ty(seconds[0]));
+                let is_vector = first.is_vector();
+                smallvec![
+                    firsts,
+                    if is_vector { self.function.operation(Op::BuildVector, 0, ty, &seconds) } else { seconds[0] }
+                ]
             }
             _ => smallvec![self.lane_by_lane(ty, arguments, |this, ty, lanes| this.float_lane(intrinsic, lanes, ty))?],
         })
+    }
+
+    /// Both results of `frexp` or `modf`.
+    fn split_float(&mut self, names: Names, a: Value) -> Result<(Value, Value)> {
+        let ty = self.function.ty(a);
+        let is_exponent = names[1] == "frexp";
+        let stored = if is_exponent {
+            Type::I32
+        } else if ty == Type::F16 {
+            Type::F32
+        } else {
+            ty
+        };
+        let align_log2 = stored.bytes().next_power_of_two().ilog2() as u8;
+        let slot = self.function.new_slot(1 << align_log2, align_log2);
+        let (first, second) = (self.library(names, &[a, slot], ty)?, self.function.load(stored, slot, align_log2));
+        Ok((first, if is_exponent || stored == ty { second } else { self.cast(Cast::FpTrunc, second, ty)? }))
     }
 
     fn float_lane(&mut self, intrinsic: FloatIntrinsic, arguments: &[Value], ty: Type) -> Result<Value> {
@@ -232,26 +255,33 @@ impl Translator<'_> {
     }
 
     fn saturate(&mut self, op: Op, a: Value, ty: Type) -> Result<Value> {
-        if ty.bits() > u128::BITS {
-            return Err(Error::unsupported(format_args!("a saturating conversion to {ty}")));
-        }
         let float = self.function.ty(a);
         let format = Format::of(float)?;
         let magnitude_bits = ty.bits() - u32::from(op == Op::Fptosi);
-        let largest = u128::MAX.unbounded_shr(u128::BITS - magnitude_bits);
+        // The number whose bits below `magnitude_bits` are set, or else all the others.
+        let mut limit = |flip: u64| {
+            let words = (0..ty.bits())
+                .step_by(64)
+                .map(|start| u64::MAX.unbounded_shr((start + 64).saturating_sub(magnitude_bits)) ^ flip);
+            match ty.bits() {
+                ..=64 => self.function.constant(ty, words.sum::<u64>() as i64),
+                _ => self.function.wide_constant(ty, words),
+            }
+        };
+        let (largest, least, zero) = (limit(0), limit(u64::MAX), self.function.constant(ty, 0));
         let bound = format.power_of_two(magnitude_bits);
         let mut value = self.function.unary(op, ty, a);
-        let mut clamp = |predicate, bound: u128, limit: u128| {
-            let (bound, limit) = (self.number(float, bound), self.number(ty, limit));
+        let mut clamp = |predicate, bound: u128, limit: Value| {
+            let bound = self.number(float, bound);
             let is_beyond = self.float_compare(predicate, a, bound);
             value = self.function.select(is_beyond, limit, value);
         };
         clamp(FloatPredicate::Oge, bound, largest);
         if op == Op::Fptosi {
-            clamp(FloatPredicate::Ole, bound | format.sign, !largest);
-            clamp(FloatPredicate::Uno, 0, 0);
+            clamp(FloatPredicate::Ole, bound | format.sign, least);
+            clamp(FloatPredicate::Uno, 0, zero);
         } else {
-            clamp(FloatPredicate::Ule, 0, 0);
+            clamp(FloatPredicate::Ule, 0, zero);
         }
         Ok(value)
     }

@@ -6,7 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef union { _Alignas(32) uint32_t words[8]; float single; double twice; long double extended; } Slot;
+typedef union { _Alignas(32) uint32_t words[8]; float single; double twice; long double extended;
+#ifdef __SIZEOF_FLOAT128__
+  __float128 quad;
+#endif
+} Slot;
 
 // A function fills slots and returns how many. The list ends with a null name.
 extern const struct { const char *name; int (*run)(Slot *, Slot *, Slot *, Slot *results); } operations[];
@@ -38,8 +42,22 @@ static void add_integers(void) {
   for (int round = 0; round < 6; round++) add_integer(random_word(), round, round * 40);
 }
 
+#ifdef __arm__
+// llc's code calls this, which gcc's runtime has under another name.
+__attribute__((pcs("aapcs"))) uint16_t __gnu_d2h_ieee(double);
+__attribute__((pcs("aapcs"))) uint16_t __aeabi_d2h(double a) { return __gnu_d2h_ieee(a); }
+#endif
+
+static void add_halves(void) {
+  static const uint16_t values[] = {0,      1,      3,      0x3FF,  0x400,  0x401,  0x1001, 0x2E66, 0x37FF, 0x3800, 0x3C00, 0x3C01, 0x3E00,
+                                    0x4100, 0x4200, 0x57FE, 0x5BFC, 0x6401, 0x6801, 0x7800, 0x7BFE, 0x7BFF, 0x7C00, 0x7E00};
+  for (int index = 0; index < 2 * sizeof values / sizeof *values; index++)
+    operands[operand_count++].words[0] = values[index / 2] | index % 2 << 15;
+}
+
 static void add_floats(void) {
   static const long double values[] = {
+      0x1.002000001p0L, 0x1.006p0, 0x1.0000002p-25L, 0x1.8p-24, 65519.99L, 65520,
       0, 0.1L, 0.49999999999999994, 0.5, 1, 1.5, 2.5, 3, 127.9, 255.5, 40000, 0x1p23 + 1, 0x1p31 - 1, 0x1p31, 0x1p32 - 256,
       0x1p52 + 1, 0x1.000001p60, 0x1p63, 0x1.fffffep63, 0x1.8p100, FLT_TRUE_MIN, FLT_MAX, DBL_TRUE_MIN, DBL_MAX, INFINITY, NAN};
   for (int index = 0; index < 2 * sizeof values / sizeof *values; index++) {
@@ -47,6 +65,9 @@ static void add_floats(void) {
     Slot *slot = &operands[operand_count++];
     if (operand_bits == 32) slot->single = value;
     else if (operand_bits == 64) slot->twice = value;
+#ifdef __SIZEOF_FLOAT128__
+    else if (operand_bits == 128) slot->quad = value;
+#endif
     else slot->extended = value;
   }
 }
@@ -61,7 +82,7 @@ static void show(const Slot *slots, int count, const char *end) {
 }
 
 int main(int count, char **arguments) {
-  operands_are_floats ? add_floats() : add_integers();
+  !operands_are_floats ? add_integers() : operand_bits == 16 ? add_halves() : add_floats();
   setvbuf(stdout, NULL, _IOLBF, 0);
   for (int index = 0; operations[index].name; index++) {
     if (count > 1 && strcmp(arguments[1], operations[index].name)) continue;

@@ -46,7 +46,7 @@ pub const X86_64: Target = Target {
     unusable_link_flags: &[],
     emulator: &[],
     widest_integer: 128,
-    float_types: &["float", "double", "x86_fp80"],
+    float_types: &["half", "float", "double", "x86_fp80", "fp128"],
     has_tpde: true,
 };
 
@@ -63,7 +63,7 @@ pub const I686: Target = Target {
     unusable_link_flags: &[],
     emulator: &[],
     widest_integer: 64,
-    float_types: &["float", "double", "x86_fp80"],
+    float_types: &["half", "float", "double", "x86_fp80", "fp128"],
     has_tpde: false,
 };
 
@@ -77,7 +77,7 @@ pub const ARMV7A: Target = Target {
     unusable_link_flags: &[],
     emulator: &["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"],
     widest_integer: 64,
-    float_types: &["float", "double"],
+    float_types: &["half", "float", "double"],
     has_tpde: false,
 };
 

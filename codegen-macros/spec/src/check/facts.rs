@@ -38,6 +38,8 @@ const TARGET: &Schema = &[
     ("word", Kind::Type, true),
     ("draft", Kind::Flag, false),
     ("quads_in_words", Kind::Flag, false),
+    ("quad_align", Kind::Number, false),
+    ("quads_in_vectors", Kind::Flag, false),
     ("architectures", Kind::Texts, true),
     ("environments", Kind::Texts, false),
     ("refused_features", Kind::Texts, false),

@@ -5,6 +5,8 @@ use crate::toolchain::Target;
 
 fn bits_of(float: &str) -> u32 {
     match float {
+        "half" => 16,
+        "fp128" => 128,
         "float" => 32,
         "double" => 64,
         _ => 80,

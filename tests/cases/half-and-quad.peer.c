@@ -1,0 +1,1 @@
+#include "half-and-quad.c"
