@@ -39,6 +39,10 @@ quad own_unnamed(int, ...), peer_unnamed(int, ...);
 void peer_calls(void);
 
 #ifdef PEER
+// clang's `va_arg` does not align a `__float128` on 32-bit x86, though its calls do.
+#ifdef __i386__
+#define own_unnamed peer_unnamed
+#endif
 DEFINE(peer)
 void peer_calls(void) USE(own)
 #else

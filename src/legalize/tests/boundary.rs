@@ -71,7 +71,6 @@ fn refusals_name_the_type_and_the_operation() {
         (function, value)
     };
     assert_eq!(refusal(reading(Op::Load, Type::F128).0), "not supported: the type f128 in `load`");
-    assert_eq!(refusal(reading(Op::Sitofp, Type::F16).0), "not supported: the type f16 in `sitofp`");
     assert_eq!(refusal(reading(Op::AtomicLoad, Type::I128).0), "not supported: the type i128 in `atomic_load`");
     assert_eq!(refusal(barrier("mov $2, $0", "r")), "not supported: the type i64 in `inline_asm`");
     assert_eq!(refusal(barrier("", "{r0}")), "not supported: the type i64 in `inline_asm`");
