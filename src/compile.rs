@@ -20,7 +20,7 @@ use crate::pipeline::{Context, Session};
 use crate::target::Machine;
 
 /// As much as a main thread usually has, so that it does not matter which thread takes a function.
-const STACK_BYTES: usize = 8 << 20;
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// The time spent in each pass, summed over all threads.
 pub type PassTimes = [Duration; Pass::ALL.len()];

@@ -3,6 +3,7 @@
 //! The whole output is made in memory before its file is touched. Every failure ends in one message and status 1.
 
 mod arguments;
+mod driver;
 mod files;
 mod inspection;
 mod partial;
@@ -42,6 +43,9 @@ pub fn main(machines: &[&'static Machine]) -> ExitCode {
     #[cfg(feature = "workbench")]
     if std::env::args_os().nth(1).is_some_and(|word| word == "spec") {
         return spec::main(std::env::args_os().skip(2));
+    }
+    if let Some(status) = driver::main(machines) {
+        return status;
     }
     let request = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(request) => request,

@@ -18,6 +18,8 @@ mod text;
 mod translate;
 mod types;
 
+pub use bitcode::is_bitcode;
+
 use crate::error::{Error, Result};
 use crate::ir::{Bodies, Module};
 

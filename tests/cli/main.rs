@@ -1,5 +1,7 @@
 //! Tests of the `frazil` program as its users call it.
 
+mod cargo;
+mod cc;
 mod compile;
 mod debug;
 mod inspection;
@@ -22,8 +24,13 @@ struct Folder(tempfile::TempDir);
 impl Folder {
     fn with(name: &str, contents: &str) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        fs::write(folder.path(name), contents).unwrap();
+        folder.write(name, contents);
         folder
+    }
+
+    fn write(&self, name: &str, contents: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
     }
 
     /// A folder with `in.bc`, which is made of a C program.
