@@ -351,7 +351,7 @@ impl Tree<'_> {
     }
 
     fn new_block(&mut self) -> Block {
-        self.function.blocks.add(self.original)
+        self.function.blocks.add(BlockData { pad: None, ..self.original })
     }
 
     fn begin(&mut self, block: Block) {

@@ -1,5 +1,5 @@
 ; Shapes that C++ seldom gives: an `invoke` in the entry block whose pad has phis of computed constants, phis that
-; swap on the way to a pad, and a pad that heads a loop.
+; swap on the way to a pad, a pad that heads a loop, and one that ends in a `switch`.
 @_ZTIi = external constant ptr
 @format = constant [12 x i8] c"%d %d %llx\0A\00"
 @table = global [4 x i32] [i32 1, i32 2, i32 3, i32 4]
@@ -72,7 +72,25 @@ done:
   ret void
 }
 
+define i32 @switching(i32 %thrown) noinline personality ptr @__gxx_personality_v0 {
+entry:
+  %unused = invoke i32 @throw_if(i32 %thrown) to label %done unwind label %pad
+pad:
+  %landed = landingpad { ptr, i32 } catch ptr null
+  %n = call i32 @take({ ptr, i32 } %landed)
+  switch i32 %n, label %done [ i32 1, label %low
+                               i32 900, label %high ]
+low:
+  ret i32 10
+high:
+  ret i32 20
+done:
+  ret i32 30
+}
+
 define i32 @main() {
+  %picked = call i32 @switching(i32 900)
+  call i32 (ptr, ...) @printf(ptr @format, i32 %picked, i32 0, i64 0)
   call void @from_entry(i32 1, i32 0)
   call void @from_entry(i32 0, i32 2)
   call void @from_entry(i32 0, i32 0)
