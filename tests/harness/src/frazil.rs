@@ -35,6 +35,10 @@ impl Frazil {
         std::env::var_os("FRAZIL").map(|path| Self { path: path.into() })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn command(&self, level: &str, threads: u32) -> Command {
         let mut command = Command::new(&self.path);
         command.arg(format!("-{level}")).arg(format!("-threads={threads}"));

@@ -8,9 +8,13 @@ pub mod cache;
 pub mod campaign;
 pub mod frazil;
 pub mod process;
+pub mod projects;
 pub mod toolchain;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use self::process::Run;
 
 /// An error here is a fault of the surroundings, such as a missing tool. Faults of Frazil are results.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -32,6 +36,17 @@ fn files_in(directory: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     files.retain(|file| file.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted)));
     files.sort();
     Ok(files)
+}
+
+/// Makes `directory` of the contents of one folder of Debian's `gcc-12-source`.
+fn unpack_from_gcc(folder: &str, directory: &Path) -> Result<()> {
+    let archives = files_in(Path::new("/usr/src/gcc-12"), &["xz"])?;
+    let archive = archives.iter().find(|file| stem(file).starts_with("gcc-")).ok_or("gcc-12-source has no archive")?;
+    std::fs::create_dir(directory)?;
+    let mut tar = Command::new("tar");
+    tar.arg("-xf").arg(archive).arg("-C").arg(directory);
+    tar.arg(format!("--strip-components={}", 1 + folder.split('/').count()));
+    tar.args(["--wildcards", "--no-wildcards-match-slash"]).arg(format!("*/{folder}")).require().map(drop)
 }
 
 /// A file's name without its directory and extension.

@@ -46,7 +46,8 @@ impl Benchmark<'_> {
             for level in self.levels.iter().filter(|_| self.frazil.is_some()) {
                 print!("{:<20}{level:<4}", shape.name);
                 let [small, large] = inputs.each_ref().map(|input| {
-                    let mut frazil = self.command(Compiler::Frazil(level), input, &input.with_extension("o"));
+                    let mut frazil =
+                        self.command(Compiler::Frazil(level), PEER_LLVM, input, &input.with_extension("o"));
                     Cost::of(
                         frazil.arg(format!("-mtriple={}", self.target.triple)).args(self.target.llc_flags),
                         self.runs,

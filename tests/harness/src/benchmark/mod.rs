@@ -2,7 +2,9 @@
 //!
 //! A build counts only if its workload prints what that of `llc -O2` prints.
 
+mod brief;
 mod growth;
+mod input;
 mod library;
 mod measure;
 mod table;
@@ -11,7 +13,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use self::growth::SHAPES;
-pub use self::library::{LIBRARIES, Library};
+pub use self::input::Input;
+pub use self::library::{LIBRARIES, Library, Module};
 use self::measure::Cost;
 use crate::frazil::Frazil;
 use crate::process::Run;
@@ -60,95 +63,100 @@ struct Build<'a> {
     compiler: Compiler<'a>,
     object: PathBuf,
     cost: Cost,
-    code_kilobytes: f64,
+    code_kilobytes: Option<f64>,
     run_cost: Option<f64>,
 }
 
+/// The compilers whose builds were not made or were wrong, and why.
+type Failures<'a> = Vec<(Compiler<'a>, String)>;
+
 impl Benchmark<'_> {
     /// Prints the table, and returns whether all of Frazil's builds were right.
-    pub fn compare(&self, libraries: &[&Library]) -> Result<bool> {
+    pub fn compare(&self, libraries: &[&Library], input: Input) -> Result<bool> {
         let files = cache::directory(&format!("benchmark/{}", self.target.name))?;
-        println!("{}: LLVM {PEER_LLVM}, one thread, least CPU time of up to {} runs", self.target.name, self.runs);
+        let (target, runs) = (self.target.name, self.runs);
+        println!("\n{target}, {} input: one thread, least CPU time of up to {runs} runs", input.name());
         println!("Objects and executables are in {}.", files.display());
         if self.quick {
             println!("Quick mode: the peers' compile times and memory are cached, not measured side by side.");
         }
         table::print_header(if self.target.is_emulated() { "M insts" } else { "ms" });
 
-        let (compilers, mut all_builds, mut all_right) = (self.compilers(), Vec::new(), true);
+        let (mut all_builds, mut all_right) = (Vec::new(), true);
         for library in libraries {
-            let module = library.module(self.target)?;
-            let mut builds = Vec::new();
-            let mut failures = Vec::new();
-            for &compiler in &compilers {
-                match self.build(compiler, &module)? {
-                    Ok(build) => builds.push(build),
-                    Err(failure) => failures.push((compiler, failure)),
-                }
+            let module = library.module(self.target, input)?;
+            let (mut builds, mut failures) = self.build_all(&module, self.runs)?;
+            if self.run_workloads && input != Input::Text {
+                failures.extend(self.run(library, &module, &mut builds)?);
             }
-            if self.run_workloads {
-                failures.extend(self.run(library, &mut builds)?);
-            }
-            for (compiler, failure) in failures {
-                println!("{:<8}{:<11} FAILED: {failure}", library.name, compiler.name());
-                builds.retain(|build| build.compiler != compiler);
-                all_right &= compiler == Compiler::Tpde;
-            }
-            table::print_library(library.name, &builds);
+            all_right &= table::print_library(library.name, &mut builds, &failures);
             all_builds.push(builds);
         }
-        table::print_means(&compilers, &all_builds);
+        table::print_means(&self.compilers(input, PEER_LLVM), &all_builds);
         Ok(all_right)
     }
 
-    /// The compilers to measure; the first gives the right results.
-    fn compilers(&self) -> Vec<Compiler<'_>> {
+    /// The compilers to measure on what this version of LLVM wrote; the first gives the right results.
+    fn compilers(&self, input: Input, version: u32) -> Vec<Compiler<'_>> {
         let mut compilers = vec![Compiler::Llc("O2"), Compiler::Llc("O0")];
-        if self.target.has_tpde && Command::new("tpde-llc").arg("--help").run().is_ok() {
+        let has_tpde = self.target.has_tpde && version == PEER_LLVM;
+        if input == Input::Text {
+            compilers.remove(0);
+        } else if has_tpde && Command::new("tpde-llc").arg("--help").run().is_ok() {
             compilers.push(Compiler::Tpde);
         }
         compilers.extend(self.levels.iter().filter(|_| self.frazil.is_some()).map(|level| Compiler::Frazil(level)));
         compilers
     }
 
-    fn command(&self, compiler: Compiler, input: &Path, object: &Path) -> Command {
+    /// `version` is that of `llc`. The output is assembly text if its name says so.
+    fn command(&self, compiler: Compiler, version: u32, input: &Path, output: &Path) -> Command {
         let mut command = match compiler {
-            Compiler::Llc(_) => llvm("llc", PEER_LLVM),
+            Compiler::Llc(_) => llvm("llc", version),
             Compiler::Tpde => Command::new("tpde-llc"),
             Compiler::Frazil(level) => self.frazil.expect("listed only if there is one").command(level, 1),
         };
+        let file_type = if output.extension() == Some("s".as_ref()) { "-filetype=asm" } else { "-filetype=obj" };
         match compiler {
-            Compiler::Llc(level) => command.arg(format!("-{level}")).args(["-filetype=obj", "-relocation-model=pic"]),
+            Compiler::Llc(level) => command.arg(format!("-{level}")).args([file_type, "-relocation-model=pic"]),
             Compiler::Tpde => &mut command,
             Compiler::Frazil(_) => command.args(&self.flags),
         };
-        command.arg(input).arg("-o").arg(object);
+        command.arg(input).arg("-o").arg(output);
         command
     }
 
-    fn build<'a>(&self, compiler: Compiler<'a>, module: &Path) -> Result<std::result::Result<Build<'a>, String>> {
-        let object = module.with_file_name(compiler.name()).with_extension("o");
-        let record = object.with_extension("cost");
-        let cost = match Cost::load(&record).filter(|_| self.quick && compiler.is_peer()) {
-            Some(cached) => cached,
-            None => match Cost::of(&mut self.command(compiler, module, &object), self.runs)? {
-                Ok(cost) => cost,
-                Err(failure) => return Ok(Err(failure)),
-            },
-        };
-        cost.save(record)?;
-        Ok(Ok(Build { compiler, code_kilobytes: measure::code_kilobytes(&object)?, object, cost, run_cost: None }))
+    fn build_all(&self, module: &Module, runs: usize) -> Result<(Vec<Build<'_>>, Failures<'_>)> {
+        let (mut builds, mut failures, is_text) = (Vec::new(), Vec::new(), module.input == Input::Text);
+        for compiler in self.compilers(module.input, module.llvm) {
+            let object = module.path.with_file_name(compiler.name()).with_extension(if is_text { "s" } else { "o" });
+            let record = object.with_extension("cost");
+            let cost = match Cost::load(&record).filter(|_| self.quick && compiler.is_peer()) {
+                Some(cached) => Ok(cached),
+                None => Cost::of(&mut self.command(compiler, module.llvm, &module.path, &object), runs)?,
+            };
+            match cost {
+                Ok(cost) => {
+                    cost.save(record)?;
+                    let code_kilobytes = (!is_text).then(|| measure::code_kilobytes(&object)).transpose()?;
+                    builds.push(Build { compiler, code_kilobytes, object, cost, run_cost: None });
+                }
+                Err(failure) => failures.push((compiler, failure)),
+            }
+        }
+        Ok((builds, failures))
     }
 
     /// Fills in the cost of the workload, and returns the builds that fail it. The builds take turns, so that a
     /// change in the machine's load meets them all.
-    fn run<'a>(&self, library: &Library, builds: &mut [Build<'a>]) -> Result<Vec<(Compiler<'a>, String)>> {
-        let workload = library.workload(self.target)?;
+    fn run<'a>(&self, library: &Library, module: &Module, builds: &mut [Build<'a>]) -> Result<Failures<'a>> {
+        let workload = library.workload(self.target, module)?;
         let mut failures = Vec::new();
         let mut running = Vec::new();
         for build in builds {
             let objects = [&workload, &build.object];
-            match self.target.link(&objects, &build.object.with_extension("")).run()?.checked() {
+            match self.target.link(&objects, &build.object.with_extension("")).args(library.link_flags).run()?.checked()
+            {
                 Ok(_) => running.extend(self.is_run(build.compiler).then_some(build)),
                 Err(failure) => failures.push((build.compiler, format!("link: {failure}"))),
             }

@@ -1,6 +1,6 @@
 //! Prints the benchmark's figures, their ratios to the peers', and the geometric means of the ratios.
 
-use super::{Build, Compiler};
+use super::{Build, Compiler, Failures};
 
 /// A measured figure, and the peer whose figure it is compared with.
 struct Column {
@@ -15,7 +15,7 @@ const COMPILE_TIME: fn(&Build) -> Option<f64> = |build| Some(build.cost.millisec
 const COLUMNS: [Column; 4] = [
     Column { figure: COMPILE_TIME, baseline: Compiler::Llc("O0"), is_speed: true },
     Column { figure: |build| Some(build.cost.mebibytes), baseline: Compiler::Llc("O0"), is_speed: false },
-    Column { figure: |build| Some(build.code_kilobytes), baseline: Compiler::Llc("O2"), is_speed: false },
+    Column { figure: |build| build.code_kilobytes, baseline: Compiler::Llc("O2"), is_speed: false },
     Column { figure: |build| build.run_cost, baseline: Compiler::Llc("O2"), is_speed: false },
 ];
 
@@ -34,21 +34,26 @@ pub fn print_header(run_unit: &str) {
     print_row("", "", titles.map(|(figure, ratio)| (figure.to_owned(), ratio.to_owned())), "");
 }
 
-pub fn print_library(name: &str, builds: &[Build]) {
-    for build in builds {
+/// Prints the failures, drops their builds and prints the rest. Returns whether only TPDE failed, if any did.
+pub fn print_library(name: &str, builds: &mut Vec<Build>, failures: &Failures) -> bool {
+    for (compiler, failure) in failures {
+        println!("{name:<8}{:<11} FAILED: {failure}", compiler.name());
+        builds.retain(|build| build.compiler != *compiler);
+    }
+    for build in &*builds {
         let cells =
             COLUMNS.map(|column| (cell((column.figure)(build), 1), cell(column.ratio(build.compiler, builds), 2)));
         print_row(name, &build.compiler.name(), cells, "");
     }
     println!();
+    failures.iter().all(|failure| failure.0 == Compiler::Tpde)
 }
 
 pub fn print_means(compilers: &[Compiler], libraries: &[Vec<Build>]) {
     for &compiler in compilers {
         let cells = COLUMNS.map(|column| {
             let ratios: Vec<_> = libraries.iter().filter_map(|builds| column.ratio(compiler, builds)).collect();
-            let mean = ratios.iter().product::<f64>().powf((ratios.len() as f64).recip());
-            (String::new(), cell((!ratios.is_empty()).then_some(mean), 2))
+            (String::new(), cell(geometric_mean(&ratios), 2))
         });
         let built = libraries.iter().flatten().filter(|build| build.compiler == compiler).count();
         let remark = if built < libraries.len() { format!("  (only {built} of the programs)") } else { String::new() };
@@ -56,7 +61,11 @@ pub fn print_means(compilers: &[Compiler], libraries: &[Vec<Build>]) {
     }
 }
 
-fn cell(value: Option<f64>, decimals: usize) -> String {
+pub fn geometric_mean(ratios: &[f64]) -> Option<f64> {
+    (!ratios.is_empty()).then(|| ratios.iter().product::<f64>().powf((ratios.len() as f64).recip()))
+}
+
+pub fn cell(value: Option<f64>, decimals: usize) -> String {
     value.map_or("-".to_owned(), |value| format!("{value:.decimals$}"))
 }
 

@@ -5,18 +5,23 @@ use std::process::ExitCode;
 use clap::{Arg, ArgMatches, Command};
 use frazil_harness::Result;
 use frazil_harness::arguments::{self, list, number, strings, switch};
-use frazil_harness::benchmark::{Benchmark, LIBRARIES, SHAPES};
+use frazil_harness::benchmark::{Benchmark, Input, LIBRARIES, SHAPES};
 use frazil_harness::frazil::Frazil;
 
-const PARTS: [&str; 2] = ["programs", "growth"];
+const PARTS: [&str; 4] = ["programs", "threads", "small", "growth"];
 
 fn main() -> ExitCode {
     let (libraries, shapes) = (LIBRARIES.map(|library| library.name), SHAPES.map(|shape| shape.name));
     let command = Command::new("cargo benchmark")
         .about("Measures Frazil beside llc and tpde-llc. FRAZIL names a binary to measure, FRAZIL_CACHE the cache.")
-        .arg(Arg::new("part").value_parser(PARTS).num_args(1..).help("[default: both; with --quick, programs]"))
+        .arg(Arg::new("part").value_parser(PARTS).num_args(1..).help("[default: all; with --quick, programs]"))
         .args(arguments::common())
         .arg(list("program", libraries, "The programs").default_values(libraries).hide_default_value(true))
+        .arg(list(
+            "input",
+            Input::ALL.map(Input::name),
+            "The programs' kinds of input [default: all; with --quick, stock]",
+        ))
         .arg(
             list("shape", shapes, "The shapes whose growth is measured")
                 .default_values(shapes)
@@ -30,9 +35,8 @@ fn main() -> ExitCode {
 
 fn run(matches: &ArgMatches) -> Result<bool> {
     let is_chosen = |option, name: &str| strings(matches, option).iter().any(|chosen| chosen == name);
-    let libraries: Vec<_> = LIBRARIES.iter().filter(|library| is_chosen("program", library.name)).collect();
     let shapes: Vec<_> = SHAPES.iter().filter(|shape| is_chosen("shape", shape.name)).collect();
-    let (quick, any_part) = (matches.get_flag("quick"), !matches.contains_id("part"));
+    let quick = matches.get_flag("quick");
     let frazil = (!matches.get_flag("prepare")).then(|| Frazil::build("release")).transpose()?;
     let mut all_well = true;
     for target in arguments::targets(matches) {
@@ -45,10 +49,24 @@ fn run(matches: &ArgMatches) -> Result<bool> {
             quick,
             run_workloads: !matches.get_flag("no-run"),
         };
-        if any_part || is_chosen("part", "programs") {
-            all_well &= benchmark.compare(&libraries)?;
+        let is_wanted = |option, name, in_quick| match matches.contains_id(option) {
+            true => is_chosen(option, name),
+            false => in_quick || !quick,
+        };
+        let chosen = LIBRARIES.iter().filter(|library| is_chosen("program", library.name));
+        let libraries: Vec<_> = chosen.filter(|library| library.exists_for(target)).collect();
+        for input in Input::ALL.into_iter().filter(|_| is_wanted("part", "programs", true)) {
+            if is_wanted("input", input.name(), input == Input::Stock) {
+                all_well &= benchmark.compare(&libraries, input)?;
+            }
         }
-        if any_part && !quick || is_chosen("part", "growth") {
+        if is_wanted("part", "threads", false) {
+            all_well &= benchmark.threads(&libraries)?;
+        }
+        if is_wanted("part", "small", false) {
+            all_well &= benchmark.small()?;
+        }
+        if is_wanted("part", "growth", false) {
             all_well &= benchmark.growth(&shapes)?;
         }
     }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use self::case::{Case, Oracle, Program};
 pub use self::report::Report;
-use crate::benchmark::LIBRARIES;
+use crate::benchmark::{Input, LIBRARIES};
 use crate::frazil::{Frazil, LEVELS};
 use crate::toolchain::Target;
 use crate::{Result, cache};
@@ -81,11 +81,14 @@ impl<'a> Campaign<'a> {
 
     /// The assembly text of the benchmark's libraries against their objects.
     pub fn assembly(&self) -> Result<Report> {
-        let libraries = LIBRARIES.par_iter().filter(|library| library.name.contains(&self.filter));
+        let libraries = LIBRARIES
+            .par_iter()
+            .filter(|library| library.name.contains(&self.filter) && library.exists_for(self.target));
         self.gather(
             "assembly",
             libraries.map(|library| {
-                let (module, mut report) = (library.module(self.target)?, Report { programs: 1, ..Report::default() });
+                let (module, mut report) =
+                    (library.module(self.target, Input::Stock)?.path, Report { programs: 1, ..Report::default() });
                 for (frazil, level) in self.builds() {
                     report.record(assembly::check(self.target, &module, || self.command(frazil, level, 1), level)?);
                 }

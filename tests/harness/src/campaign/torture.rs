@@ -2,12 +2,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use super::case::Case;
-use crate::process::Run;
 use crate::toolchain::PEER_LLVM;
-use crate::{Result, cache, files_in, stem};
+use crate::{Result, cache, files_in, stem, unpack_from_gcc};
 
 /// Accepts the old C that the tests are written in.
 const DIALECT: [&str; 4] =
@@ -46,13 +44,7 @@ pub fn cases(level: &str) -> Result<Vec<Case>> {
 }
 
 fn unpack(directory: &Path) -> Result<()> {
-    let archives = files_in(Path::new("/usr/src/gcc-12"), &["xz"])?;
-    let archive = archives.iter().find(|file| stem(file).starts_with("gcc-")).ok_or("gcc-12-source has no archive")?;
-    fs::create_dir(directory)?;
-    let mut tar = Command::new("tar");
-    tar.arg("-xf").arg(archive).arg("-C").arg(directory);
-    tar.args(["--strip-components=5", "--wildcards", "*/gcc/testsuite/gcc.c-torture/execute/*"]).require()?;
-    Ok(())
+    unpack_from_gcc("gcc/testsuite/gcc.c-torture/execute", directory)
 }
 
 fn options(source: &str) -> impl Iterator<Item = &str> {
