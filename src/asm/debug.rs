@@ -6,20 +6,37 @@ use std::ops::Range;
 
 use super::data::{write_contents, write_string};
 use crate::dwarf::{DebugInfo, Point};
-use crate::emit::Lines;
+use crate::emit::{Code, Lines};
 use crate::ir::GlobalId;
 use crate::layout::SectionId;
 use crate::layout::names::write_decimal;
-use crate::target::ObjectFormat;
+use crate::target::{ObjectFormat, UnwindFormat};
 
 #[derive(Default)]
 pub(super) struct DebugText {
     info: Option<DebugInfo>,
     /// How many files have had their directive.
     named_files: usize,
+    /// Whether some function's call frame directives are for unwinders, and whether some function's are for debuggers.
+    for_unwinders: bool,
+    for_debuggers: bool,
 }
 
 impl DebugText {
+    pub fn note_frames(&mut self, format: &ObjectFormat, code: &Code) {
+        self.for_unwinders |= code.unwind.is_some() && format.unwind_format == UnwindFormat::CallFrames;
+        self.for_debuggers |= code.lines.as_ref().is_some_and(|lines| lines.unwind.is_some());
+    }
+
+    /// The line that says where call frame directives go. It holds for the whole file.
+    pub fn preamble(&self) -> &'static str {
+        match (self.for_debuggers, self.for_unwinders) {
+            (false, _) => "",
+            (true, false) => "\t.cfi_sections\t.debug_frame\n",
+            (true, true) => "\t.cfi_sections\t.eh_frame, .debug_frame\n",
+        }
+    }
+
     /// Writes a function's text of `size` bytes, whose parts `copy` writes, with its lines among them.
     pub fn write_body(
         &mut self,
@@ -64,8 +81,8 @@ impl DebugText {
         label(out, size);
     }
 
-    pub fn write_sections(self, out: &mut Vec<u8>, format: &ObjectFormat) {
-        for fragment in self.info.into_iter().flat_map(DebugInfo::finish) {
+    pub fn write_sections(&mut self, out: &mut Vec<u8>, format: &ObjectFormat) {
+        for fragment in self.info.take().into_iter().flat_map(DebugInfo::finish) {
             _ = writeln!(out, "\t.section\t{},\"\",{}progbits", fragment.section.name(), format.type_prefix);
             write_point(out, Point::Section(fragment.section));
             out.extend_from_slice(b":\n");

@@ -67,6 +67,7 @@ impl<'a> Writer<'a> {
         self.open(id, section, code.align_log2.max(module.globals[id].align_log2));
         let (mut copy, size) = (self.slot_names.define(&mut self.out, code), code.bytes.len() as u32);
         let format = &self.plan.session.machine.object;
+        self.debug.note_frames(format, code);
         match &code.lines {
             Some(lines) => self.debug.write_body(&mut self.out, format, (id, section, size), lines, copy),
             None => copy(&mut self.out, 0..size),
@@ -121,7 +122,7 @@ impl<'a> Writer<'a> {
                 GlobalKind::Function | GlobalKind::Variable(_) => {}
             }
         }
-        std::mem::take(&mut self.debug).write_sections(&mut self.out, format);
+        self.debug.write_sections(&mut self.out, format);
         let prefix = format.type_prefix;
         self.out
             .extend(format!("\t.ident\t\"{MARK}\"\n\t.section\t\".note.GNU-stack\",\"\",{prefix}progbits\n").bytes());
@@ -135,6 +136,7 @@ impl<'a> Writer<'a> {
         for (line, _) in format.preamble.iter().filter(|line| features.pass(line.1)) {
             out.extend(format!("\t{}\n", line.trim()).bytes());
         }
+        out.extend(self.debug.preamble().bytes());
         for (tag, value) in self.plan.attributes() {
             out.extend(format!("\t{}\t{tag}, ", format.attribute_directive).bytes());
             match value {

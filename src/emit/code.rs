@@ -10,7 +10,7 @@ use crate::target::{Features, RelocationKind};
 #[derive(Debug, Default)]
 pub struct Code {
     /// Machine code. For assembly output it is text instead: what goes between the function's label and its
-    /// `.size`, with unwind directives, and then `relocations`, `unwind`, `labels` and `data_ranges` are empty.
+    /// `.size`, with unwind directives, and then `relocations`, `labels` and `data_ranges` are empty.
     pub bytes: Vec<u8>,
     pub align_log2: u8,
     pub relocations: Vec<Relocation>,

@@ -81,7 +81,7 @@ impl Workspace {
             cfg,
             layout: &self.layout,
             detours: &mut self.detours,
-            rows: Rows::new(!function.attributes.no_unwind_table),
+            rows: Rows::new(function, machine.object.unwind_format),
             calls: CallRanges::default(),
             optimizes_speed: session.options.level == Level::O2 && !function.attributes.optimize_size,
         };
@@ -96,7 +96,7 @@ impl Workspace {
             .map(|&block| (block, writer.final_label(cfg.address_label(function, block))));
         let mut code = Code { exported_blocks: exported.collect(), data, features, ..Code::default() };
         writer.add_handlers(&mut code);
-        let Writer { mut emitter, rows, .. } = writer;
+        let Writer { mut emitter, mut rows, .. } = writer;
         let trace = emitter.trace.take();
         code.align_log2 = if function.attributes.optimize_size {
             machine.object.code_fill.len().ilog2()
@@ -107,8 +107,7 @@ impl Workspace {
             code.bytes = emitter.out.clone();
             code.slots = emitter.notes.take().map(|notes| notes.slots).unwrap_or_default();
         } else {
-            rows.give_to(&mut code);
-            code.bytes = emitter.assemble(code.unwind.as_deref_mut().unwrap_or_default());
+            code.bytes = emitter.assemble(rows.all());
             let names_label = |symbol: Symbol| matches!(symbol, Symbol::Label(_));
             if !code.exported_blocks.is_empty()
                 || code.data.iter().any(|data| !data.references.is_empty())
@@ -126,6 +125,7 @@ impl Workspace {
             code.lines = (!function.source.is_empty()).then(lines);
             self.emitted = self.emitted.is_some().then_some(emitted);
         }
+        rows.give_to(&mut code);
         (self.bytes, self.branches) = (emitter.out, emitter.branches);
         match emitter.misfit {
             Some(form) if machine.form(form).is(FormTraits::UNSERVED) => Err(Error::unsupported(format_args!(

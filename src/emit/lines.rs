@@ -6,8 +6,8 @@
 
 use std::sync::Arc;
 
-use super::Emitted;
 use super::trace::Trace;
+use super::{Emitted, UnwindRow};
 use crate::analyze::Cfg;
 use crate::index::IdVec;
 use crate::ir::{FileId, Frame, FrameId, Function, SourceFile, SourceLocation, Value};
@@ -20,6 +20,8 @@ pub struct Lines {
     pub rows: Vec<LineRow>,
     pub frames: IdVec<FrameId, Frame>,
     pub files: IdVec<FileId, Arc<SourceFile>>,
+    /// How to unwind at each instruction, unless the function's unwind table says that.
+    pub unwind: Option<Vec<UnwindRow>>,
 }
 
 /// A location, which holds from `offset` in the bytes or the text.
@@ -68,6 +70,6 @@ impl Lines {
                 }
             }
         }
-        Self { rows, frames: function.source.frames.clone(), files: function.source.files.clone() }
+        Self { rows, frames: function.source.frames.clone(), files: function.source.files.clone(), unwind: None }
     }
 }

@@ -7,11 +7,11 @@ use object::elf;
 use rustc_hash::FxHashMap;
 
 use super::check::{data_relocation, max_size};
+use super::debug::DebugSections;
 use super::names::has_local_alias;
 use super::sections::READ_ONLY;
 use super::unwind::{Pointer, UnwindTable};
 use super::{Contents, Extent, Fixup, Local, LocalId, Location, Plan, Section, SectionId, SharedData, Target, Unit};
-use crate::dwarf::DebugInfo;
 use crate::emit::{Code, LocalData};
 use crate::error::{Error, Result};
 use crate::index::IdVec;
@@ -32,8 +32,7 @@ pub struct Builder<'a> {
     personalities: FxHashMap<GlobalId, Location>,
     /// The constants and jump tables of the function being added.
     data: Vec<LocalId>,
-    /// With the first function that it describes.
-    debug: Option<(DebugInfo, GlobalId)>,
+    debug: Option<DebugSections>,
 }
 
 impl<'a> Builder<'a> {
@@ -65,7 +64,7 @@ impl<'a> Builder<'a> {
         }
         self.fill_structors()?;
         self.fill_unwind_table()?;
-        self.debug.take().map_or(Ok(()), |(info, first)| self.unit.add_debug_info(info, first))?;
+        self.debug.take().map_or(Ok(()), |debug| debug.add_to(&mut self.unit))?;
         self.unit.contents.resize_with(self.unit.plan.sections.len(), Contents::default);
         self.unit.contents.ids().try_for_each(|section| self.settle(section))?;
         Ok(self.unit)
@@ -98,8 +97,8 @@ impl<'a> Builder<'a> {
         self.unit.plan.use_features(code.features);
         let format = &session.machine.object;
         if let Some(lines) = code.lines.as_ref().filter(|_| session.options.output != Output::Memory) {
-            let (info, _) = self.debug.get_or_insert_with(|| (DebugInfo::new(lines, format.word_bytes, false), id));
-            info.add_function(id, section, size as u32, lines);
+            let debug = self.debug.get_or_insert_with(|| DebugSections::new(format, id, lines));
+            debug.add_function(id, section, code.bytes.len(), lines);
         }
         self.mark(start, 0, format.code_marker);
         for range in &code.data_ranges {

@@ -1,8 +1,8 @@
-//! Turns functions' unwind rows into the bytes of `.eh_frame`.
+//! Turns functions' unwind rows into the bytes of `.eh_frame` or of `.debug_frame`.
 
 use gimli::write::{
-    Address, CallFrameInstruction, CieId, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry,
-    FrameTable, RelocateWriter, Relocation, RelocationTarget,
+    Address, CallFrameInstruction, CieId, CommonInformationEntry, DebugFrame, EhFrame, EndianVec,
+    FrameDescriptionEntry, FrameTable, RelocateWriter, Relocation, RelocationTarget,
 };
 use gimli::{Encoding, Format, LittleEndian, Register};
 use rustc_hash::FxHashMap;
@@ -35,6 +35,8 @@ pub(super) struct Encoded {
     pub bytes: EndianVec<LittleEndian>,
     pointers: Vec<Pointer>,
     pub fields: Vec<(u64, Pointer)>,
+    /// In `.debug_frame`, the fields that hold an offset in the section itself, with that offset.
+    pub links: Vec<(u64, i64)>,
 }
 
 impl UnwindTable {
@@ -52,6 +54,13 @@ impl UnwindTable {
             common.add_instruction(CallFrameInstruction::Offset(return_address, -pushed));
         }
         Self { table: FrameTable::default(), common, copies: FxHashMap::default(), pointers: Vec::new() }
+    }
+
+    /// A table for `.debug_frame`, whose fields hold addresses and not distances.
+    pub fn for_debuggers(format: &ObjectFormat) -> Self {
+        let mut table = Self::new(format);
+        table.common.fde_address_encoding = gimli::DW_EH_PE_absptr;
+        table
     }
 
     /// `handlers` are the word that holds the personality's address, and the function's table.
@@ -86,15 +95,16 @@ impl UnwindTable {
     }
 
     pub fn encode(&mut self) -> Result<Encoded> {
-        let mut section = EhFrame(Encoded {
-            bytes: EndianVec::new(LittleEndian),
-            pointers: std::mem::take(&mut self.pointers),
-            fields: Vec::new(),
-        });
-        self.table
-            .write_eh_frame(&mut section)
-            .map_err(|error| Error::internal(format_args!("unwind table: {error}")))?;
-        Ok(section.0)
+        let (bytes, pointers) = (EndianVec::new(LittleEndian), std::mem::take(&mut self.pointers));
+        let empty = Encoded { bytes, pointers, fields: Vec::new(), links: Vec::new() };
+        let encoded = if self.common.fde_address_encoding == gimli::DW_EH_PE_absptr {
+            let mut section = DebugFrame(empty);
+            self.table.write_debug_frame(&mut section).map(|()| section.0)
+        } else {
+            let mut section = EhFrame(empty);
+            self.table.write_eh_frame(&mut section).map(|()| section.0)
+        };
+        encoded.map_err(|error| Error::internal(format_args!("unwind table: {error}")))
     }
 }
 
@@ -110,8 +120,9 @@ impl RelocateWriter for Encoded {
     }
 
     fn relocate(&mut self, relocation: Relocation) {
-        if let RelocationTarget::Symbol(pointer) = relocation.target {
-            self.fields.push((relocation.offset as u64, self.pointers[pointer]));
+        match relocation.target {
+            RelocationTarget::Symbol(pointer) => self.fields.push((relocation.offset as u64, self.pointers[pointer])),
+            RelocationTarget::Section(_) => self.links.push((relocation.offset as u64, relocation.addend)),
         }
     }
 }

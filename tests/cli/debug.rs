@@ -2,7 +2,7 @@
 
 use frazil_harness::frazil::LEVELS;
 use frazil_harness::process::Run;
-use frazil_harness::toolchain::{ORACLE_LLVM, TARGETS, Target, X86_64};
+use frazil_harness::toolchain::{ARMV7A, I686, ORACLE_LLVM, TARGETS, Target, X86_64};
 
 use crate::Folder;
 
@@ -33,6 +33,10 @@ int main(int count, char **) {
 }
 "#;
 
+/// Starts `program` so that it waits for gdb at the socket `stub`.
+const EMULATOR: &str = "rm -f stub; timeout 60 qemu-arm -L /usr/arm-linux-gnueabihf -g stub program >/dev/null 2>&1 & \
+                        while [ ! -S stub ] && kill -0 $!; do sleep 0.05; done;";
+
 fn compile(folder: &Folder, target: &Target, version: u32, flags: &[&str]) {
     let mut clang = target.clang(version, &["-g", "-fno-exceptions", "-fno-pic", "-fstack-protector-strong"]);
     clang.args(flags).args(["in.cc", "-o", "in.bc"]).current_dir(&folder.0).require().unwrap();
@@ -47,12 +51,31 @@ fn link(folder: &Folder, target: &Target) {
 #[test]
 fn gdb_stops_at_a_line_and_shows_the_inlined_frame() {
     let folder = Folder::with("in.cc", PROGRAM);
-    for (clang_level, level) in [("-O2", "O2"), ("-O0", "Om1")] {
-        compile(&folder, &X86_64, ORACLE_LLVM, &[clang_level]);
-        folder.output(&format!("frazil -{level} in.bc -o in.o"));
-        link(&folder, &X86_64);
-        let commands = "-ex 'break in.cc:7' -ex 'break outer::top<int>' -ex run -ex continue -ex backtrace -ex next";
-        let session = folder.output(&format!("gdb -nx -batch -ex 'set print address off' {commands} program"));
+    let through_text = |target: &Target| format!("-o in.s && {} in.s -o in.o", target.gnu("as").display());
+    let builds = [
+        (&X86_64, "-O2", "-O2 -o in.o".to_owned()),
+        (&X86_64, "-O0", "-Om1 -o in.o".to_owned()),
+        // These have only `.debug_frame` to unwind by.
+        (&X86_64, "-O2 -fno-asynchronous-unwind-tables", "-o in.o".to_owned()),
+        (&I686, "-O2 -fno-asynchronous-unwind-tables", through_text(&I686)),
+        (&ARMV7A, "-O2", "-o in.o".to_owned()),
+        (&ARMV7A, "-O2 -funwind-tables", through_text(&ARMV7A)),
+    ];
+    for (target, flags, way) in builds {
+        let level = format!("{} {flags}", target.name);
+        compile(&folder, target, ORACLE_LLVM, &flags.split(' ').collect::<Vec<_>>());
+        folder.output(&format!("frazil -relocation-model=static in.bc {way}"));
+        link(&folder, target);
+        let has_own_frames = folder.output("readelf --sections in.o").contains(".debug_frame");
+        assert_eq!(has_own_frames, flags.contains("-fno-") || target.is_emulated(), "{level}");
+        let (emulator, start) = match target.is_emulated() {
+            true => (EMULATOR, "-ex 'target remote stub' -ex continue"),
+            false => ("", "-ex run"),
+        };
+        let commands =
+            format!("-ex 'break in.cc:7' -ex 'break outer::top<int>' {start} -ex continue -ex backtrace -ex next");
+        let gdb = "gdb-multiarch -nx -batch -ex 'set print address off'";
+        let session = folder.output(&format!("{emulator} {gdb} {commands} program"));
         let shown = |line: &&str| line.starts_with('#') || line.starts_with("Breakpoint") && line.contains(" () ");
         let expected = [
             "Breakpoint 2, outer::top<int> () at in.cc:16",
@@ -63,7 +86,7 @@ fn gdb_stops_at_a_line_and_shows_the_inlined_frame() {
             "#3  main () at in.cc:23",
         ];
         assert_eq!(session.lines().filter(shown).collect::<Vec<_>>(), expected, "{level}: {session}");
-        assert!(session.ends_with("8\t    total++;\n"), "{level}: {session}");
+        assert!(session.contains("\n8\t    total++;\n"), "{level}: {session}");
     }
 }
 
