@@ -14,7 +14,7 @@ target arm32
   word                   i32
   architectures          "armv7a" "armv7" "armv7l" "armv7hl" "armv7ve" "arm"
   environments           "gnueabihf" "musleabihf" "eabihf"
-  refused_features       "+strict-align" "+soft-float" "+execute-only" "+long-calls" "+no-movt" "-fp64" "-fpregs" "-vfp3d16"
+  refused_features       "+strict-align" "+soft-float" "+execute-only" "+long-calls" "+no-movt" "-fp64" "-fpregs" "-vfp3d16" "+harden-sls-retbr" "+harden-sls-blr"
   data_layout            "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64"
   stack_pointer          sp
   frame_pointer          r11

@@ -32,3 +32,8 @@ convention c fast cold aapcs_vfp = aapcs
   results f32: s0..s15
   results f64: d0..d7
   variadic_follows "aapcs"
+
+rule word next_argument(list, size: int) =>
+  let at = and(add(load<word>(list), size - 1), -size)
+  store(list, add(at, size))
+  at

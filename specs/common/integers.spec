@@ -181,3 +181,6 @@ expand stack_guard(variable) => load<word>(variable, 2)
 # A `va_list` is a pointer, unless the target says otherwise.
 expand fill_va_list(list, _, _, _, stack) => store(list, stack)
 expand va_copy(to, from) => store(to, load<word>(from))
+
+# As with `llc`, a target that lets programs read no counter gives zero.
+expand cycle_count() => (const<word>(0), const<word>(0))

@@ -280,6 +280,8 @@ op lifetime_start(slot: word) is builtin
 op lifetime_end(slot: word) is builtin
 ## Sets up a `va_list`.
 op va_start(list: word) is effectful builtin
+## Steps a `va_list` past an argument of a constant `size`, 4 or 8, and gives its address.
+op next_argument(list: word, size: word, is_float: int) -> word is effectful optional
 ## Copies a `va_list`.
 op va_copy(to: word, from: word) is effectful
 ## This function's frame pointer.
@@ -290,6 +292,8 @@ op caller_frame(frame: word) -> word is reading
 op return_address(frame: word) -> word is reading
 ## The address that thread-local storage is found from.
 op thread_pointer() -> word
+## The lower and the upper 32 bits of a count of processor cycles.
+op cycle_count() -> (word, word) is effectful
 ## The stack protector's secret. `variable` is where it is, unless the target keeps it with the thread.
 op stack_guard(variable: word) -> word is effectful
 ## Stops the program.
@@ -303,8 +307,8 @@ op debug_trap() is effectful
 op udivrem(a: T, b: T) -> (T, T) for T: integer
 ## The signed quotient and remainder.
 op sdivrem(a: T, b: T) -> (T, T) for T: integer
-## The call instruction. The core adds the arguments, the results and the clobbers.
-op call_to(callee: word) is effectful
+## The call instruction. The core adds the arguments, the results and the clobbers. `untracked` is 1 if the callee may lack a `branch_mark` that the processor would ask for.
+op call_to(callee: word, untracked: int) is effectful
 ## The jump of a tail call. The core puts the epilogue before it.
 op jump_to(callee: word) is effectful
 ## The return instruction, which also frees a constant number of bytes of arguments.
@@ -334,8 +338,8 @@ op branch(condition: i1) is terminator
 op switch(...) is terminator builtin
 ## Goes to the successor at `index`, which is in range.
 op jump_table(index: word) is terminator builtin
-## Goes to the successor whose `block_address` is given.
-op indirect_branch(address: word) is terminator
+## Goes to the successor whose `block_address` is given. `untracked` is as for `call_to`.
+op indirect_branch(address: word, untracked: int) is terminator
 ## Goes to the first successor if the block's last call returns, and to the second, a landing pad, if it unwinds.
 op invoke() is terminator builtin
 ## Returns its operands.

@@ -83,6 +83,12 @@ inst INT3()
   bytes  CC
   select debug_trap()
 
+inst RDTSC(out low: eax<word>, out high: edx<word>)
+  asm    "rdtsc"
+  bytes  0F 31
+
+rule cycle_count() => RDTSC()
+
 inst PUSH(src: gpr<word>)
   asm    "push{suffix(word)} {src}"
   bytes  rex(false, 0, src) [01010 src[2:0]]

@@ -24,6 +24,24 @@ rule fill_va_list(list, saved, integers_at, floats_at, stack) if word == i64 =>
   store(add(list, 16), saved)
 rule va_copy(to, from) if word == i64 => memcpy(to, from, 24, 3)
 
+rule word next_argument(list, _, is_float) if word == i64 =>
+  let counter = add(list, 4 * is_float)
+  let (at, stack) = (load<i32>(counter), load<word>(add(list, 8)))
+  let is_saved = icmp(ult, at, 48 + 128 * is_float)
+  let saved = add(load<word>(add(list, 16)), zext<word>(at))
+  store(counter, select(is_saved, add(at, 8 + 8 * is_float), at))
+  store(add(list, 8), select(is_saved, stack, add(stack, 8)))
+  select(is_saved, saved, stack)
+rule word next_argument(list, size) if word == i32 => let at = load<word>(list); store(list, add(at, size)); at
+
+## A result's registers are never preserved.
+convention preserve_most = c if word == i64
+  preserved rax rbx rcx rdx rsi rdi rbp r8..r10 r12..r15
+
+convention preserve_none = c if word == i64
+  arguments integers: r12..r15 rdi rsi rdx rcx r8 r9 r11 rax
+  preserved rbp
+
 convention c cold if word == i32
   requested integers: eax edx ecx
   requested f32 f64: xmm0..xmm2

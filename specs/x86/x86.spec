@@ -20,6 +20,8 @@ target x86_64
   quads_in_vectors
   unwind_section_type  0x7000_0001
   dwarf_return_address 16
+  protection_property  0xC000_0002
+  refused_features     "+soft-float" "+retpoline" "+retpoline-indirect-calls" "+retpoline-indirect-branches" "+retpoline-external-thunk" "+lvi-cfi" "+lvi-load-hardening" "+seses" "+harden-sls-ret" "+harden-sls-ijmp" "+tagged-globals"
   code_fill            0xCC
   comment              "#"
   type_prefix          "@"
@@ -42,6 +44,8 @@ target x86_32
   quads_in_words
   unwind_section_type  1
   dwarf_return_address 8
+  protection_property  0xC000_0002
+  refused_features     "+soft-float" "+retpoline" "+retpoline-indirect-calls" "+retpoline-indirect-branches" "+retpoline-external-thunk" "+lvi-cfi" "+lvi-load-hardening" "+seses" "+harden-sls-ret" "+harden-sls-ijmp" "+tagged-globals"
   code_fill            0xCC
   comment              "#"
   type_prefix          "@"
@@ -55,6 +59,7 @@ include "arithmetic.spec"
 include "bits.spec"
 include "conditions.spec"
 include "control.spec"
+include "protection.spec"
 include "symbols.spec"
 include "atomics.spec"
 include "sse.spec"

@@ -124,6 +124,12 @@ impl<'a> Writer<'a> {
         }
         self.debug.write_sections(&mut self.out, format);
         let prefix = format.type_prefix;
+        if let Some(words) = self.plan.property_note() {
+            let (align, words) = (format.word_bytes, Vec::from_iter(words.iter().map(u32::to_string)).join(", "));
+            let note =
+                format!("\t.section\t.note.gnu.property,\"a\",{prefix}note\n\t.balign\t{align}\n\t.long\t{words}\n");
+            self.out.extend(note.bytes());
+        }
         self.out
             .extend(format!("\t.ident\t\"{MARK}\"\n\t.section\t\".note.GNU-stack\",\"\",{prefix}progbits\n").bytes());
         self.out.splice(..0, self.preamble());

@@ -63,6 +63,11 @@ impl Object {
             let header = plain(SectionType(format.attribute_section_type), SectionFlags(0));
             file.add(&[format.attribute_section.as_bytes()], header, unit.plan.attribute_section());
         }
+        if let Some(words) = unit.plan.property_note() {
+            let header =
+                SectionHeader { sh_addralign: format.word_bytes.into(), ..plain(elf::SHT_NOTE, elf::SHF_ALLOC) };
+            file.add(&[b".note.gnu.property"], header, words.into_iter().flat_map(u32::to_le_bytes).collect());
+        }
         let comment = SectionHeader { sh_entsize: 1, ..plain(elf::SHT_PROGBITS, elf::SHF_MERGE | elf::SHF_STRINGS) };
         file.add(&[b".comment"], comment, format!("\0{}\0", layout::MARK).into_bytes());
         file.add(&[b".note.GNU-stack"], plain(elf::SHT_PROGBITS, SectionFlags(0)), Vec::new());

@@ -48,6 +48,8 @@ pub(super) struct Writer<'a> {
     detours: &'a mut Vec<EdgeId>,
     pub rows: Rows,
     pub calls: CallRanges,
+    /// If indirect branches must land on marks: the labels that get one, in order.
+    pub marked_labels: Option<Vec<u32>>,
     optimizes_speed: bool,
 }
 
@@ -83,6 +85,7 @@ impl Workspace {
             detours: &mut self.detours,
             rows: Rows::new(function, machine.object.unwind_format),
             calls: CallRanges::default(),
+            marked_labels: session.module.protection.branches.then(Vec::new),
             optimizes_speed: session.options.level == Level::O2 && !function.attributes.optimize_size,
         };
         if is_text && session.options.verbose {
@@ -148,6 +151,7 @@ impl Writer<'_> {
         self.start_unwinding();
         // The entry has no predecessor, so its label only stands for the addresses of unreachable blocks.
         self.emitter.bind(0);
+        self.start_marks()?;
         self.prologue();
         self.end_prologue()?;
         let (order, hot) = (&self.layout.order, self.layout.hot);
@@ -179,7 +183,7 @@ impl Writer<'_> {
             self.insts(self.mir.edges[edge].insts);
         }
         if node != Node(0) {
-            self.emitter.bind(node.0.into());
+            self.bind_and_mark(node.0);
         }
         self.begin_stretch(node);
         if self.is_verbose() {
@@ -234,7 +238,7 @@ impl Writer<'_> {
     }
 
     /// The label to jump to in order to take an edge.
-    fn entry_of(&self, edge: EdgeId) -> u32 {
+    pub(super) fn entry_of(&self, edge: EdgeId) -> u32 {
         if self.has_code(edge) { self.cfg.edge_label(edge) } else { self.target(edge).0 }
     }
 
@@ -306,7 +310,7 @@ impl Writer<'_> {
 
     fn flush_detours(&mut self) {
         for index in 0..self.detours.len() {
-            self.emitter.bind(self.cfg.edge_label(self.detours[index]).into());
+            self.bind_and_mark(self.cfg.edge_label(self.detours[index]));
             if self.is_verbose() {
                 self.describe_edge(self.detours[index]);
             }
@@ -349,6 +353,9 @@ impl Writer<'_> {
                 && let Some(freed) = self.mir.operands_of(inst).last().filter(|operand| operand.role == Role::Frees)
             {
                 self.note_stack_change(freed.value.into());
+            }
+            if form.is(FormTraits::CALLS) {
+                self.mark_second_return(inst.origin);
             }
         }
         self.emitter.attribute_to(None);

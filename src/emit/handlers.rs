@@ -55,7 +55,7 @@ impl Writer<'_> {
     }
 
     fn landing_label(&mut self, edge: EdgeId) -> u32 {
-        if !self.has_code(edge) && self.pending == 0 {
+        if !self.has_code(edge) && self.pending == 0 && self.marked_labels.is_none() {
             return self.target(edge).0;
         }
         let serves = |&&(other, pending): &&(EdgeId, i64)| {
@@ -72,6 +72,7 @@ impl Writer<'_> {
     pub(super) fn end_call_ranges(&mut self) {
         for (edge, pending) in std::mem::take(&mut self.calls.stubs) {
             self.emitter.bind(self.cfg.edge_label(edge).into());
+            self.mark();
             if pending != 0 {
                 self.emitter.inst(self.machine.hooks.adjust_stack, &[pending]);
             }

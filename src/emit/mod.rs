@@ -13,6 +13,7 @@ mod instance;
 mod layout;
 mod lines;
 mod live;
+mod marks;
 mod pool;
 mod probe;
 mod reach;

@@ -94,6 +94,8 @@ pub struct CallSite {
     pub tail: Tail,
     /// The callee is like `setjmp`.
     pub returns_twice: bool,
+    /// The callee may lack the mark that an indirect call must land on.
+    pub untracked: bool,
     /// It is the call of the `invoke` that ends its block.
     pub unwinds: bool,
 }

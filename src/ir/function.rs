@@ -181,6 +181,11 @@ pub struct Attributes {
     /// The stack may be less aligned on entry than the convention says.
     pub realign_stack: bool,
     pub optimize_size: bool,
+    pub no_jump_tables: bool,
+    /// Float and vector registers serve only values of those types.
+    pub no_implicit_float: bool,
+    /// The entry has no mark for indirect calls, even if the module's [`FlowProtection`](super::FlowProtection) asks.
+    pub untracked: bool,
     /// The stack is touched at least once in this many bytes as it grows: a power of two from 16 to 65,536.
     pub probe_interval: Option<u32>,
     /// As for `-mcpu`.

@@ -24,6 +24,16 @@ pub struct Module {
     pub destructors: Vec<Structor>,
     /// The code is for an executable, not a shared library, even if it is position-independent.
     pub is_executable: bool,
+    pub protection: FlowProtection,
+}
+
+/// Which checks of control flow the processor may make on a module's code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FlowProtection {
+    /// An indirect jump or call must land on a mark.
+    pub branches: bool,
+    /// A return must go where a shadow stack says.
+    pub returns: bool,
 }
 
 #[derive(Debug)]

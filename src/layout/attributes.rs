@@ -32,6 +32,16 @@ impl Plan<'_> {
         attributes
     }
 
+    /// The words of the note that tells the linker which checks of control flow the code is fit for, if any.
+    pub fn property_note(&self) -> Option<Vec<u32>> {
+        let (format, protection) = (&self.session.machine.object, self.session.module.protection);
+        let bits = u32::from(protection.branches) | u32::from(protection.returns) << 1;
+        let size = 12u32.next_multiple_of(format.word_bytes.into());
+        let header = [4, size, object::elf::NT_GNU_PROPERTY_TYPE_0.0, u32::from_le_bytes(*b"GNU\0")];
+        let property = [format.protection_property, 4, bits, 0];
+        (bits != 0).then(|| [&header, &property[..size as usize / 4]].concat())
+    }
+
     /// The bytes of the attribute section: a version, the vendor's part, and in that the part about the whole file.
     pub fn attribute_section(&self) -> Vec<u8> {
         const VERSION: u8 = b'A';

@@ -45,6 +45,9 @@ impl<'a> Plan<'a> {
             homes: IdVec::default(),
             symbols: FxHashMap::with_capacity_and_hasher(module.globals.len(), Default::default()),
         };
+        if session.machine.object.protection_property == 0 && plan.property_note().is_some() {
+            return Err(Error::unsupported(format_args!("`cf-protection` on {}", session.machine.name)));
+        }
         plan.section(sections::TEXT.into());
         for id in module.globals.ids() {
             plan.place(id).map_err(|error| plan.blame(error, id))?;

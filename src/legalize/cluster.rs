@@ -45,6 +45,7 @@ pub(super) struct Cluster {
 pub(super) struct Limits {
     /// The most table entries that a case may cost.
     pub entries_per_case: i128,
+    pub allows_tables: bool,
     /// The widest mask.
     pub mask_bits: i128,
 }
@@ -75,7 +76,7 @@ impl Clustering {
             let dense = self.best_surplus[start..].partition_point(|&surplus| surplus > paid - first.low);
             let masked = masked_run(&ranges[start..], limits.mask_bits);
             let (test, count) = match masked {
-                _ if dense >= MIN_TABLE_RANGES && dense > masked => (Test::Table, dense),
+                _ if limits.allows_tables && dense >= MIN_TABLE_RANGES && dense > masked => (Test::Table, dense),
                 0 => (Test::Range, 1),
                 _ => (Test::Bits, masked),
             };

@@ -56,6 +56,7 @@ impl SwitchLowering {
         let value = function.operands(switch)[0];
         let limits = Limits {
             entries_per_case: if function.attributes.optimize_size { 3 } else { 10 },
+            allows_tables: !function.attributes.no_jump_tables,
             mask_bits: if level == Level::Om1 { 0 } else { function.word.bits().into() },
         };
         let default = function.successors(block)[0].block;

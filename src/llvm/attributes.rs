@@ -1,50 +1,20 @@
 //! Attributes, digested into what the back end acts on. Both readers supply them by their names in text.
 //!
-//! An attribute that only informs an optimizer is dropped. One that changes what code must do is kept or refused.
+//! An attribute that only informs an optimizer is dropped. One that changes what code must do is kept or refused: see
+//! [`screening`](super::screening).
 
 use std::sync::Arc;
 
 use super::layout::align_log2;
+use super::screening::{UNKNOWN_ATTRIBUTE, refuses_attribute};
 use super::types::TypeId;
 use crate::error::{Error, Result};
 use crate::ir::{Attributes, FramePointer, Passing};
 
-/// Attributes of a function or variable that the back end would have to implement, and does not.
-const REFUSED: [&str; 28] = [
-    "bss-section",
-    "data-section",
-    "fentry-call",
-    "fn_ret_thunk_extern",
-    "function-instrument",
-    "implicit-section-name",
-    "instrument-function-entry",
-    "instrument-function-entry-inlined",
-    "instrument-function-exit",
-    "instrument-function-exit-inlined",
-    "interrupt",
-    "naked",
-    "no-jump-tables",
-    "no_caller_saved_registers",
-    "noimplicitfloat",
-    "patchable-function",
-    "patchable-function-entry",
-    "patchable-function-prefix",
-    "relro-section",
-    "rodata-section",
-    "safestack",
-    "shadowcallstack",
-    "speculative_load_hardening",
-    "split-stack",
-    "strictfp",
-    "use-soft-float",
-    "xray-instruction-threshold",
-    "zero-call-used-regs",
-];
 /// The size of a guard page, unless `stack-probe-size` says otherwise.
 const PAGE_BYTES: u32 = 4096;
-/// Values with which those attributes ask for nothing.
-const INERT: [&[u8]; 4] = [b"false", b"0", b"skip", b"xray-never"];
-const REFUSED_ON_PARAMETERS: [&str; 5] = ["inalloca", "preallocated", "swiftasync", "swifterror", "swiftself"];
+const REFUSED_ON_PARAMETERS: [&str; 6] =
+    [UNKNOWN_ATTRIBUTE, "inalloca", "preallocated", "swiftasync", "swifterror", "swiftself"];
 
 /// What follows an attribute's name.
 #[derive(Clone, Copy)]
@@ -71,11 +41,17 @@ pub struct FunctionAttributes {
     pub cold: bool,
     pub returns_twice: bool,
     pub no_tail_calls: bool,
+    /// The function may use the constrained float intrinsics.
+    pub is_strict: bool,
     no_unwind: bool,
     unwind_table: bool,
     probes_stack: bool,
     probe_size: Option<u32>,
-    refused: Option<&'static str>,
+    /// The function's address is not checked when it is called: `nocf_check`.
+    pub untracked: bool,
+    /// A trap is to call a function instead.
+    traps_by_call: bool,
+    refused: Option<Arc<str>>,
     kept: Attributes,
 }
 
@@ -118,13 +94,13 @@ impl FunctionAttributes {
             b"uwtable" => self.unwind_table = true,
             b"noredzone" => self.kept.no_red_zone = true,
             b"optsize" | b"minsize" => self.kept.optimize_size = true,
-            b"alignstack" if matches!(argument, Argument::Number(17..)) => self.refused = Some("alignstack"),
+            b"alignstack" if matches!(argument, Argument::Number(17..)) => self.refuse(name),
             b"alignstack" | b"stackrealign" => self.kept.realign_stack = true,
             b"probe-stack" if matches!(text, b"inline-asm" | b"__rust_probestack") => self.probes_stack = true,
-            b"probe-stack" => self.refused = Some("probe-stack"),
+            b"probe-stack" => self.refuse(name),
             b"stack-probe-size" => match str::from_utf8(text).ok().and_then(|text| text.parse::<u64>().ok()) {
                 Some(size) => self.probe_size = Some(1 << size.clamp(16, 1 << 16).ilog2()),
-                None => self.refused = Some("stack-probe-size"),
+                None => self.refuse(name),
             },
             b"target-cpu" => self.kept.cpu = shared(),
             b"target-features" => self.kept.features = shared(),
@@ -135,9 +111,23 @@ impl FunctionAttributes {
                     _ => FramePointer::All,
                 }
             }
-            _ if INERT.contains(&text) => {}
-            _ => self.refused = self.refused.or(REFUSED.into_iter().find(|refused| refused.as_bytes() == name)),
+            b"nocf_check" => self.untracked = true,
+            b"no-jump-tables" => self.kept.no_jump_tables = text == b"true",
+            b"noimplicitfloat" => self.kept.no_implicit_float = true,
+            b"strictfp" => self.is_strict = true,
+            b"trap-func-name" => self.traps_by_call = !text.is_empty(),
+            _ if refuses_attribute(name, text) => self.refuse(name),
+            _ => {}
         }
+    }
+
+    fn refuse(&mut self, name: &[u8]) {
+        self.refused.get_or_insert_with(|| name.escape_ascii().to_string().into());
+    }
+
+    /// Checks the attributes of a call of a trapping intrinsic.
+    pub fn check_trap(&self) -> Result<()> {
+        if self.traps_by_call { Err(refusal("trap-func-name")) } else { Ok(()) }
     }
 
     /// Adds the attributes of a group.
@@ -150,12 +140,17 @@ impl FunctionAttributes {
         self.unwind_table |= other.unwind_table;
         self.probes_stack |= other.probes_stack;
         self.probe_size = other.probe_size.or(self.probe_size);
-        self.refused = self.refused.or(other.refused);
+        self.untracked |= other.untracked;
+        self.is_strict |= other.is_strict;
+        self.traps_by_call |= other.traps_by_call;
+        self.refused = self.refused.take().or_else(|| other.refused.clone());
         let (kept, other) = (&mut self.kept, &other.kept);
         if other.frame_pointer != FramePointer::None {
             kept.frame_pointer = other.frame_pointer;
         }
         kept.no_red_zone |= other.no_red_zone;
+        kept.no_jump_tables |= other.no_jump_tables;
+        kept.no_implicit_float |= other.no_implicit_float;
         kept.realign_stack |= other.realign_stack;
         kept.optimize_size |= other.optimize_size;
         kept.cpu = other.cpu.clone().or(kept.cpu.take());
@@ -164,10 +159,11 @@ impl FunctionAttributes {
 
     /// The attributes of a definition, unless one is refused.
     pub fn of_definition(&self) -> Result<Attributes> {
-        match self.refused {
+        match &self.refused {
             Some(name) => Err(refusal(name)),
             None => Ok(Attributes {
                 no_unwind_table: self.no_unwind && !self.unwind_table,
+                untracked: self.untracked,
                 probe_interval: self.probes_stack.then(|| self.probe_size.unwrap_or(PAGE_BYTES)),
                 ..self.kept.clone()
             }),

@@ -8,6 +8,7 @@ use super::attributes::AttributeList;
 use super::constants::{ConstantId, Folded, Form, Pool, Scope};
 use super::data::Initializers;
 use super::limits::Fuel;
+use super::screening::refuses_flag;
 use super::translate::Intrinsic;
 use super::types::{TypeId, Types};
 use crate::error::{Error, Position, Result};
@@ -17,17 +18,6 @@ use crate::ir::{
     Variable, Visibility,
 };
 
-/// Module flags that ask the back end for something it does not do, unless they are 0.
-const REFUSED_FLAGS: [&str; 8] = [
-    "branch-target-enforcement",
-    "cf-protection-branch",
-    "cf-protection-return",
-    "function_return_thunk_extern",
-    "indirect_branch_cs_prefix",
-    "kcfi",
-    "override-stack-alignment",
-    "sign-return-address",
-];
 pub const MODULE_ASSEMBLY: &str = "module-level assembly";
 pub const GARBAGE_COLLECTION: &str = "a garbage collection strategy";
 pub const PREFIX_DATA: &str = "prefix or prologue data";
@@ -129,11 +119,15 @@ pub struct Source<'a> {
 /// Acts on a module flag. `value` is its number, if it has one.
 pub fn apply_flag(module: &mut Module, name: &[u8], value: Option<i64>) -> Result<()> {
     const SMALL_CODE_MODEL: i64 = 1;
-    let (moves_guard, value) = (name.starts_with(b"stack-protector-guard"), value.unwrap_or(0));
+    let number = value.unwrap_or(0);
     match name {
-        b"PIE Level" => module.is_executable = value != 0,
-        b"Code Model" if value > SMALL_CODE_MODEL => return Err(Error::unsupported("a code model other than `small`")),
-        _ if moves_guard || value != 0 && REFUSED_FLAGS.iter().any(|refused| refused.as_bytes() == name) => {
+        b"PIE Level" => module.is_executable = number != 0,
+        b"cf-protection-branch" => module.protection.branches = number != 0,
+        b"cf-protection-return" => module.protection.returns = number != 0,
+        b"Code Model" if number > SMALL_CODE_MODEL => {
+            return Err(Error::unsupported("a code model other than `small`"));
+        }
+        _ if refuses_flag(name, value) => {
             return Err(Error::unsupported(format_args!("the `{}` module flag", name.escape_ascii())));
         }
         _ => {}

@@ -14,6 +14,7 @@ mod globals;
 mod layout;
 mod limits;
 mod opcodes;
+mod screening;
 mod text;
 mod translate;
 mod types;

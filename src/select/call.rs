@@ -11,6 +11,8 @@ use crate::target::{Assignment, CallingConvention, ClassId, Form, FormId, FormTr
 /// Where a signature's values go.
 pub(super) struct Layout {
     pub convention: &'static CallingConvention,
+    /// What the convention preserves, but for the registers of the results.
+    pub preserved: u64,
     /// With the address of the results first, if they go through memory.
     pub params: Assignment,
     /// `None` if the results go through memory.
@@ -26,8 +28,15 @@ impl Layout {
         let results = convention.assign_results(machine, &pool[signature.results.range()]);
         let named = signature.fixed_params.map_or(signature.params.len(), |count| count as usize);
         let hidden = results.is_none().then(|| Param { passing: Passing::StructReturn, ..machine.word.into() });
+        let mut preserved = convention.preserved & !results.as_ref().map_or(0, |results| results.used);
+        let first_result = convention.results[machine.word.index()].first().map_or(0, |register| register.bit());
+        if preserved & first_result != 0 && convention.returns_struct_address {
+            let mut params = hidden.iter().chain(&pool[signature.params.range()]);
+            preserved &= if params.any(|param| param.passing == Passing::StructReturn) { !first_result } else { !0 };
+        }
         Ok(Self {
             convention,
+            preserved,
             params: convention.assign_params(machine, hidden, &pool[signature.params.range()], named)?,
             results,
         })
@@ -43,6 +52,10 @@ pub(super) fn result_offsets(results: &[Param]) -> (SmallVec<[i64; 8]>, i64) {
         i64::from(end - size)
     };
     (results.iter().map(place).collect(), end.into())
+}
+
+pub(super) fn base_pointer_clash() -> Error {
+    Error::unsupported("a dynamic `alloca` with a calling convention that does not preserve the base pointer")
 }
 
 pub(super) fn fixed(role: Role, value: Value, register: Reg) -> Operand {
@@ -83,14 +96,15 @@ impl Selector<'_> {
         passes_results
             && !theirs.locations[our_results.len()..].contains(&Location::Stacked)
             && (own.struct_address == Value::NONE || struct_address == Some(own.struct_address))
-            && own.convention.preserved & !callee.convention.preserved == 0
+            && own.preserved & !callee.preserved == 0
             && callee.params.stack_bytes <= stack_room
             && callee.params.freed_bytes == own.params.freed_bytes
             // The callee's address may need a register that is neither restored nor an argument.
-            && words & !(own.convention.preserved | callee.params.used) != 0
+            && words & !(own.preserved | callee.params.used) != 0
             && !self.mir.frame.returns_twice
-            // A `va_list` may point into the frame, and a call that must jump has to forward the unnamed arguments.
-            && function.signature.fixed_params.is_none()
+            && !site.untracked
+            // A `va_list` may point into the frame.
+            && (function.signature.fixed_params.is_none() || site.tail == Tail::Required)
     }
 
     pub(super) fn lower_call(&mut self, call: Value, is_jump: bool) {
@@ -128,7 +142,17 @@ impl Selector<'_> {
         };
         // No load reads what has just been written, unless that took the place of the function's own arguments.
         self.barrier = if is_jump { self.barrier } else { barrier };
-        let mut operands = self.register_arguments(&arguments, &layout, site.signature.fixed_params.is_some());
+        let is_variadic = site.signature.fixed_params.is_some();
+        let forwards = is_variadic && site.tail == Tail::Required;
+        let mut operands = self.register_arguments(&arguments, &layout, is_variadic && !forwards);
+        if forwards {
+            operands.extend(
+                self.unnamed_registers().into_iter().map(|(register, value)| fixed(Role::Use, value, register)),
+            );
+        }
+        if self.mir.frame.is_dynamic && layout.preserved & self.machine.base_pointer.bit() == 0 {
+            self.refuse(base_pointer_clash());
+        }
         let mut in_words = Vec::new();
         if !is_jump {
             for (n, &place) in layout.results.iter().flat_map(|results| &results.locations).enumerate() {
@@ -140,14 +164,15 @@ impl Selector<'_> {
             }
             operands.extend(in_words.iter().flat_map(|(_, words)| words).copied());
             operands.extend(unwinding.map(|edge| Operand::new(Role::Unwinds, edge.0)));
-            let preserved = if site.returns_twice { 0 } else { layout.convention.preserved };
+            let preserved = if site.returns_twice { 0 } else { layout.preserved };
             operands.push(self.wide_operand(Role::Clobbers, !preserved as i64));
             operands
                 .extend((layout.params.freed_bytes != 0).then(|| Operand::new(Role::Frees, layout.params.freed_bytes)));
-            self.mir.frame.written |= !layout.convention.preserved;
+            self.mir.frame.written |= !layout.preserved;
         }
         self.work.pending.extend(operands);
-        self.operation(if is_jump { Op::JumpTo } else { Op::CallTo }, 0, Type::VOID, &[callee]);
+        let untracked = site.untracked && self.session.module.protection.branches && !self.is(callee, Op::Symbol);
+        self.operation(if is_jump { Op::JumpTo } else { Op::CallTo }, untracked.into(), Type::VOID, &[callee]);
         if !is_jump {
             self.adjust_stack(reserved - i64::from(layout.params.freed_bytes));
             in_words.iter().for_each(|(result, words)| self.float_from_words(*result, words));

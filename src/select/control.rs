@@ -75,7 +75,7 @@ impl Selector<'_> {
         let distance = self.constant_load(Type::I32, entry);
         let distance = if word == Type::I32 { distance } else { self.operation(Op::Sext, 0, word, &[distance]) };
         let target = self.operation(Op::Add, 0, word, &[distance, table]);
-        self.operation(Op::IndirectBranch, 0, Type::VOID, &[target]);
+        self.operation(Op::IndirectBranch, self.session.module.protection.branches.into(), Type::VOID, &[target]);
     }
 
     /// A load from memory that never changes, which may therefore wait to be folded.

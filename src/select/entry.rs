@@ -24,15 +24,21 @@ pub(super) struct OwnSignature {
     /// Where the argument registers are saved, once something needs them.
     save_area: Value,
     got_base: Value,
+    pub preserved: u64,
+    /// The registers that may hold unnamed arguments, with their values on entry, once a `musttail` call needs them.
+    unnamed: Vec<(Reg, Value)>,
 }
 
 impl OwnSignature {
     pub fn new(machine: &Machine, function: &mut Function) -> Result<Self> {
-        let Layout { convention, params, results } = Layout::new(machine, &function.signature, &function.param_pool)?;
+        let Layout { convention, preserved, params, results } =
+            Layout::new(machine, &function.signature, &function.param_pool)?;
         let [incoming, outgoing] = [(); 2].map(|()| function.slots.add(Slot { size: 0, align_log2: 0 }));
         let (values, struct_address, save_area) = (SmallVec::new(), Value::NONE, Value::NONE);
         Ok(Self {
             convention,
+            preserved,
+            unnamed: Vec::new(),
             params,
             results,
             values,
@@ -51,6 +57,9 @@ impl Selector<'_> {
         let function = &*self.function;
         self.mir.frame.returns_twice = function.calls.iter().any(|site| site.returns_twice);
         self.mir.frame.is_dynamic = self.cfg.moves_stack;
+        if self.cfg.moves_stack && self.own.preserved & self.machine.base_pointer.bit() == 0 {
+            self.refuse(super::call::base_pointer_clash());
+        }
         if self.own.results.is_none() {
             self.own.struct_address = self.temporary(self.machine.word);
             self.own.values.push(self.own.struct_address);
@@ -114,14 +123,15 @@ impl Selector<'_> {
         }
         operands.extend(in_words.iter().flat_map(|(_, words)| words).copied());
         if self.own.save_area != Value::NONE {
-            for (register, ty, offset) in self.save_area_layout() {
-                if register.bit() & self.own.params.used == 0 && !self.machine.forbids(ty, self.features) {
-                    let value = self.temporary(ty);
-                    operands.push(fixed(Role::Def, value, register));
-                    saved.push((value, self.own.save_area, offset));
-                }
+            let (unnamed, layout) = (self.unnamed_registers(), self.save_area_layout());
+            for (register, _, offset) in layout {
+                let value = unnamed.iter().find(|unnamed| unnamed.0 == register).map(|unnamed| unnamed.1);
+                let is_wanted =
+                    |&value: &Value| self.ty(value).is_integer() || !self.function.attributes.no_implicit_float;
+                saved.extend(value.filter(is_wanted).map(|value| (value, self.own.save_area, offset)));
             }
         }
+        operands.extend(self.own.unnamed.iter().map(|&(register, value)| fixed(Role::Def, value, register)));
         self.push_core(FormId::ENTRY, &operands);
         in_words.iter().for_each(|(value, words)| self.float_from_words(*value, words));
         for (value, area, offset) in saved {
@@ -143,6 +153,21 @@ impl Selector<'_> {
         if self.own.got_base != Value::NONE {
             self.lower(self.own.got_base);
         }
+    }
+
+    /// What a variadic function finds in the argument registers that its named parameters leave.
+    pub(super) fn unnamed_registers(&mut self) -> Vec<(Reg, Value)> {
+        if self.own.unnamed.is_empty() {
+            let count = Some(self.own.convention.float_count).filter(|register| register.is_some());
+            let registers = self.save_area_layout().into_iter().map(|(register, ty, _)| (register, ty));
+            for (register, ty) in registers.chain(count.map(|register| (register, Type::I32))) {
+                if register.bit() & self.own.params.used == 0 && !self.machine.forbids(ty, self.features) {
+                    let value = self.temporary(ty);
+                    self.own.unnamed.push((register, value));
+                }
+            }
+        }
+        self.own.unnamed.clone()
     }
 
     /// Each argument register with its widest type and its offset: the integers, then the floats.
@@ -306,7 +331,7 @@ impl Selector<'_> {
         }
         frame.excluded = frame.allocatable & self.session.options.excluded_units;
         frame.allocatable &= !frame.excluded;
-        (frame.preserved, frame.stack_align) = (own.convention.preserved, own.convention.stack_align);
+        (frame.preserved, frame.stack_align) = (own.preserved, own.convention.stack_align);
         frame.red_zone = if attributes.no_red_zone { 0 } else { own.convention.red_zone };
         for &(value, offset) in &self.work.homes {
             let register = &mut mir.registers[self.work.values[value].vreg];

@@ -56,6 +56,7 @@ impl Selector<'_> {
 
     /// Covers `size` bytes with the widest accesses. The last may overlap the one before.
     fn pieces(&self, size: i64, limit: usize, may_use_vectors: bool) -> Option<Pieces> {
+        let may_use_vectors = may_use_vectors && !self.function.attributes.no_implicit_float;
         let has_vectors =
             may_use_vectors && self.machine.holds(Type::V2I64) && !self.machine.forbids(Type::V2I64, self.features);
         let types = [Type::V2I64, Type::I64, Type::I32, Type::I16, Type::I8];

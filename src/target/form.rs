@@ -215,6 +215,8 @@ pub struct Hooks {
     pub restore_and_return: FormId,
     /// Lowers the stack pointer by some bytes, which may be none, and touches the stack at each interval and there.
     pub probe_stack: FormId,
+    /// Marks a place where an indirect jump or call may land.
+    pub branch_mark: FormId,
 }
 
 /// One legal shape of address.

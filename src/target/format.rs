@@ -34,6 +34,8 @@ pub struct ObjectFormat {
     pub attribute_vendor: &'static str,
     /// The directive that states an attribute in assembly text.
     pub attribute_directive: &'static str,
+    /// The type of the GNU property whose bits 0 and 1 say that branches and returns may be checked, or 0.
+    pub protection_property: u32,
     /// The names of the local symbols that mark where code starts, and where data among code does. Empty for none.
     pub code_marker: &'static str,
     pub data_marker: &'static str,

@@ -112,6 +112,10 @@ impl<'a> Reader<'a> {
                         translator.known.resize(translator.constants.count(), Operand::UNKNOWN);
                     }
                     block::VALUE_NAMES if self.module.source.keep_names => names = Some(inner),
+                    block::METADATA if self.translator.strict_slot.is_some() => {
+                        self.metadata.read(stream, inner, record)?;
+                        metadata = Some(inner);
+                    }
                     block::METADATA => metadata = Some(inner),
                     block::ATTACHMENTS => attachments = Some(inner),
                     _ => {}
@@ -150,6 +154,12 @@ impl<'a> Reader<'a> {
         }
         let mut nodes = Nodes { stream, source, module, function: &self.metadata, record };
         self.translator.locations.resolve(&mut self.translator.function, subprogram, &mut nodes)
+    }
+
+    /// A string that an instruction names. Only a `strictfp` function has read its own by now.
+    pub fn metadata_string(&self, id: u32) -> Option<&'a [u8]> {
+        let Bitcode { stream, source, metadata: module, .. } = self.module;
+        Nodes { stream, source, module, function: &self.metadata, record: &mut Record::default() }.string(id.into())
     }
 
     fn read_names(&mut self, extent: Extent, record: &mut Record<'a>) -> Result<()> {

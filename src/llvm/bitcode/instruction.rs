@@ -4,11 +4,12 @@ use super::body::Reader;
 use super::debug;
 use super::stream::{Extent, Fields, alignment, damaged, signed};
 use crate::error::{Error, Result};
+use crate::index::Span;
 use crate::ir::{Tail, Type, Value};
 use crate::llvm::constants::ConstantId;
 use crate::llvm::opcodes::{Atomicity, Binary, Cast, Comparison, Update, refuse_instruction};
 use crate::llvm::translate::{Access, Call, Callee, Operand, OperandType, SPECIAL_ALLOCA};
-use crate::llvm::types::ADDRESS_SPACE;
+use crate::llvm::types::{ADDRESS_SPACE, Kind};
 
 const DECLARE_BLOCKS: u64 = 1;
 const BINARY: u64 = 2;
@@ -24,6 +25,7 @@ const UNREACHABLE: u64 = 15;
 const PHI: u64 = 16;
 const ALLOCA: u64 = 19;
 const LOAD: u64 = 20;
+const NEXT_ARGUMENT: u64 = 23;
 const EXTRACT_VALUE: u64 = 26;
 const INSERT_VALUE: u64 = 27;
 const COMPARE: u64 = 28;
@@ -203,7 +205,9 @@ impl<'a> Reader<'a> {
         };
         let signature = self.translator.types.function(ty)?;
         self.operands.clear();
-        if !callee.vanishes() {
+        if callee.takes_metadata() {
+            self.arguments_with_metadata(signature.params, fields)?;
+        } else if !callee.vanishes() {
             for position in 0..signature.params.len() {
                 let ty = self.translator.operand_type(self.translator.types.members(signature.params)[position].ty)?;
                 let argument = self.numbered(self.number(fields.next()?), ty)?;
@@ -216,6 +220,19 @@ impl<'a> Reader<'a> {
         }
         let (convention, has_bundle) = (convention & 0x3FF, std::mem::take(&mut self.has_bundle));
         Ok(Call { callee, ty, attributes, convention, tail: Tail::Never, has_bundle, unwinds: false })
+    }
+
+    #[cold]
+    fn arguments_with_metadata(&mut self, params: Span, fields: &mut Fields<'_>) -> Result<()> {
+        for position in 0..params.len() {
+            let (ty, number) = (self.translator.types.members(params)[position].ty, self.number(fields.next()?));
+            let argument = match self.translator.types[ty].kind {
+                Kind::Opaque => self.translator.metadata_argument(self.metadata_string(number).unwrap_or_default()),
+                _ => self.numbered(number, self.translator.operand_type(ty)?)?,
+            };
+            self.operands.push(argument);
+        }
+        Ok(())
     }
 
     fn landing_pad(&mut self, fields: &mut Fields<'_>) -> Result<Operand> {
@@ -248,6 +265,10 @@ impl<'a> Reader<'a> {
             INSERT_VALUE => {
                 let (aggregate, member) = (self.operand(fields)?, self.operand(fields)?);
                 self.translator.insert_value(aggregate, member, fields.0)?
+            }
+            NEXT_ARGUMENT => {
+                let list = self.scalar_of(self.translator.types.scalar(self.ty(fields)?)?, fields)?;
+                self.translator.next_argument(list, self.ty(fields)?)?
             }
             FREEZE => self.operand(fields).and_then(|a| self.translator.freeze(a))?,
             NEGATE => self.scalar(fields).and_then(|a| self.translator.negate(a))?.into(),
@@ -341,7 +362,6 @@ impl<'a> Reader<'a> {
 
 fn refusal(code: u64) -> Error {
     refuse_instruction(match code {
-        23 => "va_arg",
         48 => "cleanupret",
         49 => "catchret",
         50 => "catchpad",

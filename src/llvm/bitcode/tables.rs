@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::ir::Type;
 use crate::llvm::attributes::{Argument, AttributeList, FunctionAttributes, ParamAttributes};
 use crate::llvm::layout::Layout;
+use crate::llvm::screening::UNKNOWN_ATTRIBUTE;
 use crate::llvm::types::{Shape, TYPED_POINTER, TypeId, Types};
 
 pub struct TypeTable {
@@ -181,11 +182,14 @@ fn attribute_name(kind: u64) -> &'static [u8] {
         46 => b"swiftself",
         47 => b"swifterror",
         54 => b"strictfp",
+        56 => b"nocf_check",
         58 => b"shadowcallstack",
         59 => b"speculative_load_hardening",
+        64 => b"sanitize_memtag",
         65 => b"preallocated",
         75 => b"swiftasync",
         84 => b"fn_ret_thunk_extern",
+        0 | 106.. => UNKNOWN_ATTRIBUTE.as_bytes(),
         _ => b"",
     }
 }

@@ -13,7 +13,7 @@ use crate::llvm::opcodes::{Atomicity, Binary, Cast, Update, refuse_instruction};
 use crate::llvm::translate::{Access, Call, Callee, Intrinsic, Operand, SPECIAL_ALLOCA};
 use crate::llvm::types::{ADDRESS_SPACE, Shape, TypeId};
 
-const REFUSED: [&str; 7] = ["callbr", "catchpad", "catchret", "catchswitch", "cleanuppad", "cleanupret", "va_arg"];
+const REFUSED: [&str; 6] = ["callbr", "catchpad", "catchret", "catchswitch", "cleanuppad", "cleanupret"];
 
 impl<'a> Reader<'a> {
     /// Parses an instruction or a debug record. Tells whether it ends the block.
@@ -125,6 +125,12 @@ impl<'a> Reader<'a> {
                 self.host.translator.select(condition, a, b)?
             }
             b"alloca" => self.alloca()?.into(),
+            b"va_arg" => {
+                let list = self.scalar()?;
+                self.lexer.expect(b',')?;
+                let ty = self.result_type()?;
+                self.host.translator.next_argument(list, ty)?
+            }
             b"freeze" => self.operand().and_then(|a| self.host.translator.freeze(a))?,
             b"fneg" => self.scalar().and_then(|a| self.host.translator.negate(a))?.into(),
             b"extractvalue" => {
@@ -329,7 +335,15 @@ impl<'a> Reader<'a> {
                 if tail == Tail::Required && this.lexer.eat_word("...") {
                     return Ok(());
                 }
+                let is_metadata = callee.takes_metadata() && this.lexer.word() == b"metadata";
                 let ty = this.ty()?;
+                if is_metadata {
+                    types.push(ty);
+                    this.lexer.expect_kind(Kind::Metadata, "a metadata string")?;
+                    let text = this.lexer.string()?;
+                    this.host.operands.push(this.host.translator.metadata_argument(&text));
+                    return Ok(());
+                }
                 attributes.push_param(types.len() as u32, this.param_attributes()?);
                 types.push(ty);
                 this.operand_of(ty, false).map(|argument| this.host.operands.push(argument))

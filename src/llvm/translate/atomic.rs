@@ -1,34 +1,72 @@
 //! Atomic instructions. They act on integers; an update that has no operation of its own is a `cmpxchg` loop.
+//!
+//! An access that is misaligned, or wider than two words, calls the functions of `libatomic` that take any size.
 
 use super::arithmetic::has_floats;
 use super::{Access, Operand, Translator, inapplicable};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ir::{Op, Ordering, Predicate, Type, Value};
 use crate::llvm::opcodes::{Atomicity, Cast, Update};
 use crate::llvm::types::TypeId;
 
+/// An ordering as an attribute, or `None` for an access that only the library can make.
+type Native = Option<u8>;
+
 impl Translator<'_> {
-    /// The integer that an atomic access of `ty` acts on, and its ordering as an attribute.
-    fn atomic_form(&self, ty: Type, address: Value, access: Access) -> Result<(Type, u8)> {
+    /// The integer that an atomic access of `ty` acts on, and how.
+    fn atomic_form(&self, ty: Type, address: Value, access: Access) -> Result<(Type, Native)> {
         self.address(address)?;
         let integer = Type::integer(ty.bits()).filter(|_| ty.bits() >= 8 && ty.bits().is_power_of_two());
         let integer = integer.ok_or_else(|| inapplicable("an atomic access", ty))?;
-        if u32::from(access.align_log2) < ty.bytes().ilog2() {
-            return Err(Error::unsupported("an atomic access that is not aligned to its size"));
+        let is_native =
+            u32::from(access.align_log2) >= ty.bytes().ilog2() && ty.bits() <= 2 * self.function.word.bits();
+        Ok((integer, Some(access.atomicity.ordering()? as u8).filter(|_| is_native)))
+    }
+
+    /// Calls the library with a slot for each of `values`, and gives what the first then holds.
+    fn atomic_call(&mut self, name: &'static str, address: Value, values: &[Value]) -> Value {
+        const SEQUENTIALLY_CONSISTENT: i64 = 5;
+        let (ty, function) = (self.function.ty(values[0]), &mut self.function);
+        let mut arguments = vec![function.constant(function.word, ty.bytes().into()), address];
+        for &value in values {
+            let slot = function.new_slot(ty.bytes().into(), 3);
+            function.store(slot, value, 3);
+            arguments.push(slot);
         }
-        Ok((integer, access.atomicity.ordering()? as u8))
+        arguments.extend(values.iter().map(|_| function.constant(Type::I32, SEQUENTIALLY_CONSISTENT)));
+        function.call_runtime(name, &arguments, &[]);
+        function.load(ty, arguments[2], 3)
+    }
+
+    /// Gives the old value.
+    fn exchange(&mut self, ordering: Native, [address, expected, new]: [Value; 3]) -> Value {
+        match ordering {
+            Some(ordering) => {
+                self.function.operation(Op::Cmpxchg, ordering, self.function.ty(new), &[address, expected, new])
+            }
+            None => self.atomic_call("__atomic_compare_exchange", address, &[expected, new]),
+        }
     }
 
     pub(super) fn atomic_load(&mut self, ty: Type, address: Value, access: Access) -> Result<Value> {
         let (integer, ordering) = self.atomic_form(ty, address, access)?;
-        let bits = self.function.operation(Op::AtomicLoad, ordering, integer, &[address]);
+        let bits = match ordering {
+            Some(ordering) => self.function.operation(Op::AtomicLoad, ordering, integer, &[address]),
+            None => {
+                let anything = self.function.undef(integer);
+                self.atomic_call("__atomic_load", address, &[anything])
+            }
+        };
         self.cast(Cast::Bitcast, bits, ty)
     }
 
     pub(super) fn atomic_store(&mut self, address: Value, value: Value, access: Access) -> Result<()> {
         let (integer, ordering) = self.atomic_form(self.function.ty(value), address, access)?;
         let bits = self.cast(Cast::Bitcast, value, integer)?;
-        self.function.operation(Op::AtomicStore, ordering, Type::VOID, &[address, bits]);
+        match ordering {
+            Some(ordering) => self.function.operation(Op::AtomicStore, ordering, Type::VOID, &[address, bits]),
+            None => self.atomic_call("__atomic_store", address, &[bits]),
+        };
         Ok(())
     }
 
@@ -57,7 +95,7 @@ impl Translator<'_> {
             self.atomic_form(self.function.ty(expected), address, Access { atomicity, ..access })?;
         self.expect_scalar(expected, integer)?;
         self.expect_scalar(new, integer)?;
-        let old = self.function.operation(Op::Cmpxchg, ordering, integer, &operands);
+        let old = self.exchange(ordering, operands);
         let succeeded = self.function.icmp(Predicate::Eq, old, expected);
         self.assemble(self.operand_type(pair)?, &[old, succeeded])
     }
@@ -85,8 +123,8 @@ impl Translator<'_> {
             Update::Xor => Some(Op::AtomicXor),
             _ => None,
         };
-        let old = match op {
-            Some(op) => {
+        let old = match op.zip(ordering) {
+            Some((op, ordering)) => {
                 let bits = self.cast(Cast::Bitcast, operand, integer)?;
                 let bits = if update == Update::Sub { self.negated(bits) } else { bits };
                 self.function.operation(op, ordering, integer, &[address, bits])
@@ -98,7 +136,7 @@ impl Translator<'_> {
                     let current = this.cast(Cast::Bitcast, expected, ty)?;
                     let new = this.updated(update, current, operand)?;
                     let new = this.cast(Cast::Bitcast, new, integer)?;
-                    let old = this.function.operation(Op::Cmpxchg, ordering, integer, &[address, expected, new]);
+                    let old = this.exchange(ordering, [address, expected, new]);
                     Ok((old, this.function.icmp(Predicate::Eq, old, expected)))
                 })?
             }

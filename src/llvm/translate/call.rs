@@ -27,6 +27,12 @@ impl Callee<'_> {
         }
     }
 
+    /// Whether some arguments are metadata, which a reader hands to [`Translator::metadata_argument`].
+    #[inline]
+    pub fn takes_metadata(self) -> bool {
+        matches!(self, Self::Intrinsic(Intrinsic::Constrained(_)))
+    }
+
     /// Whether the call makes no code. Its arguments, which may be metadata, need not be read.
     #[inline]
     pub fn vanishes(self) -> bool {
@@ -132,6 +138,7 @@ impl<'a> Translator<'a> {
         };
         let attributes = &self.source.attributes[declaration.attributes as usize];
         self.function.attributes = attributes.function.of_definition()?;
+        self.strict_slot = attributes.function.is_strict.then_some(Value::NONE);
         self.no_tail_calls = attributes.function.no_tail_calls;
         let ty = self.types.function(declaration.ty)?;
         for position in 0..ty.params.len() {
@@ -160,9 +167,6 @@ impl<'a> Translator<'a> {
         let result = self.result_type(ty.result)?;
         if call.callee.vanishes() {
             return result.map(|_| self.undefined(ty.result)).transpose();
-        }
-        if call.tail == Tail::Required && ty.variadic {
-            return Err(Error::unsupported("a `musttail` call that passes on variadic arguments"));
         }
         if call.has_bundle {
             return Err(Error::unsupported("an operand bundle"));
@@ -227,6 +231,7 @@ impl<'a> Translator<'a> {
         let site = CallSite {
             signature: Signature { convention: convention(call.convention)?, params, results, fixed_params },
             tail: if call.tail == Tail::Allowed && self.no_tail_calls { Tail::Never } else { call.tail },
+            untracked: stated.untracked,
             returns_twice: stated.returns_twice || declared.returns_twice,
             unwinds: call.unwinds,
         };

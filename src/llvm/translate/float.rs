@@ -38,6 +38,13 @@ pub enum FloatIntrinsic {
     IsClass,
 }
 
+impl FloatIntrinsic {
+    /// The library's `fmin` or `fmax`.
+    pub fn library_extremum(is_greater: bool) -> Self {
+        Self::Library(if is_greater { libm!("fmax") } else { libm!("fmin") }, 2)
+    }
+}
+
 pub fn float_intrinsic(stem: &str) -> Option<FloatIntrinsic> {
     use FloatIntrinsic::*;
     macro_rules! library {
@@ -182,7 +189,7 @@ impl Translator<'_> {
                 Ok(self.function.resize(rounded, ty, true))
             }
             (Canonicalize, &[a]) if all_have_result_type => {
-                let one = self.number(ty, Format::of(ty)?.power_of_two(0));
+                let one = self.power_of_two(ty, 0)?;
                 Ok(self.function.binary(Op::Fmul, a, one))
             }
             (Extremum(op, nan_wins), &[a, b]) => self.extremum(op, nan_wins, a, b),
@@ -211,7 +218,11 @@ impl Translator<'_> {
         if result == Type::F16 { self.cast(Cast::FpTrunc, value, result) } else { Ok(value) }
     }
 
-    fn float_compare(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {
+    pub(super) fn power_of_two(&mut self, ty: Type, power: u32) -> Result<Value> {
+        Ok(self.number(ty, Format::of(ty)?.power_of_two(power)))
+    }
+
+    pub(super) fn float_compare(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {
         self.function.operation(Op::Fcmp, predicate as u8, Type::I1, &[a, b])
     }
 

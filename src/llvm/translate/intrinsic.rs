@@ -4,6 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::arithmetic::{has_floats, has_integers, shaped_like};
 use super::float::{FloatIntrinsic, float_intrinsic};
+use super::strict::Constrained;
 use super::{Operand, OperandType, Translator};
 use crate::error::{Error, Result};
 use crate::ir::{Op, Predicate, Traits, Type, TypeSet, Value};
@@ -39,6 +40,10 @@ pub enum Intrinsic {
     },
     Float(FloatIntrinsic),
     TypeSelector,
+    Constrained(Constrained),
+    /// Gives this number.
+    Number(i8),
+    CycleCount,
     Prefetch,
     Mask,
     IsConstant,
@@ -120,7 +125,7 @@ impl Intrinsic {
             "rint" => Arithmetic(Op::Rint),
             "minnum" => Arithmetic(Op::Fmin),
             "maxnum" => Arithmetic(Op::Fmax),
-            "stacksave" => OnWords(Op::StackSave),
+            "stacksave" | "stackaddress" => OnWords(Op::StackSave),
             "stackrestore" => OnWords(Op::StackRestore),
             "va_start" => OnWords(Op::VaStart),
             "va_copy" => OnWords(Op::VaCopy),
@@ -167,6 +172,12 @@ impl Intrinsic {
             "eh.sjlj.setjmp" => SetJump,
             "eh.sjlj.longjmp" => LongJump,
             "get.rounding" | "flt.rounds" => RoundingMode,
+            "readcyclecounter" => CycleCount,
+            "readsteadycounter" | "get.dynamic.area.offset" => Number(0),
+            "allow.ubsan.check" => Number(1),
+            _ if let Some(stem) = stem.strip_prefix("experimental.constrained.") => {
+                super::strict::Constrained::named(stem).map_or(Refused, Constrained)
+            }
             _ => float_intrinsic(stem).map_or(Refused, Float),
         }
     }
@@ -209,6 +220,9 @@ impl Translator<'_> {
                 ]
             }
             (Intrinsic::OnWords(op), _) => {
+                if matches!(op, Op::Trap | Op::DebugTrap) {
+                    attributes.function.check_trap()?;
+                }
                 let operands = arguments.get(..op.info().operands.len()).ok_or_else(bad_signature)?;
                 operands.iter().try_for_each(|&operand| self.address(operand).map(drop))?;
                 let ty = if op.info().results.is_empty() { Type::VOID } else { self.function.word };
@@ -282,6 +296,14 @@ impl Translator<'_> {
                 }
                 self.check_size()?;
                 if return_address { self.function.unary(Op::ReturnAddress, word, frame) } else { frame }
+            }
+            (Intrinsic::Constrained(intrinsic), [_, ..]) => self.constrained(intrinsic, arguments, ty)?,
+            (Intrinsic::Number(number), _) if ty.is_integer() => self.function.constant(ty, number.into()),
+            (Intrinsic::CycleCount, []) => {
+                let count = self.function.operation(Op::CycleCount, 0, word, &[]);
+                let [low, high] = [0, 1].map(|n| self.function.resize(count.result(n), Type::I64, false));
+                let high = self.function.binary_const(Op::Shl, high, 32);
+                self.function.binary(Op::Or, low, high)
             }
             (Intrinsic::RoundingMode, []) => self.rounding_mode(),
             (Intrinsic::IsConstant, _) => {

@@ -17,6 +17,7 @@ mod forward;
 mod guard;
 mod intrinsic;
 mod memory;
+mod strict;
 
 pub use call::{Call, Callee};
 pub use intrinsic::Intrinsic;
@@ -93,6 +94,8 @@ pub struct Translator<'a> {
     phis_end: usize,
     result: Option<OperandType>,
     no_tail_calls: bool,
+    /// In a `strictfp` function: the slot that pins results, once there is one.
+    pub strict_slot: Option<Value>,
     personality: Option<ConstantId>,
     /// Some lifetime marker's slot is unknown.
     vague_lifetimes: bool,
@@ -123,6 +126,7 @@ impl<'a> Translator<'a> {
             phis_end: 0,
             result: None,
             no_tail_calls: false,
+            strict_slot: None,
             personality: None,
             vague_lifetimes: false,
             assembly_bytes: 0,

@@ -72,6 +72,7 @@ const TARGET: &Schema = &[
     ("attribute_section_type", Kind::Number, false),
     ("attribute_vendor", Kind::Text, false),
     ("attribute_directive", Kind::Text, false),
+    ("protection_property", Kind::Number, false),
     ("code_marker", Kind::Text, false),
     ("data_marker", Kind::Text, false),
     ("structor_elf_type", Kind::Number, false),

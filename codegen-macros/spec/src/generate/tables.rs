@@ -34,6 +34,7 @@ const OBJECT_FACTS: &[&str] = &[
     "structor_suffix",
     "dwarf_return_address",
     "call_pushes",
+    "protection_property",
 ];
 
 /// Sets of registers, by `ClassId`. The first 64 each hold one unit.
@@ -84,9 +85,18 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
         let (plain, fusion, fused) = (form_id(plain), camel_case(fusion), form_id(fused));
         quote!((#plain, Fusion::#fusion, #fused))
     });
-    let hooks =
-        ["address", "jump", "adjust_stack", "align_stack", "pad", "far_jump", "restore_and_return", "probe_stack"]
-            .map(|name| hook(spec, name, None));
+    let hooks = [
+        "address",
+        "jump",
+        "adjust_stack",
+        "align_stack",
+        "pad",
+        "far_jump",
+        "restore_and_return",
+        "probe_stack",
+        "branch_mark",
+    ]
+    .map(|name| hook(spec, name, None));
     let rules = super::rules::table(spec);
     quote! {
         static VIEWS: &[RegisterView] = &[#views];

@@ -10,7 +10,7 @@ use crate::toolchain::{ORACLE_LLVM, PEER_LLVM, Target};
 use crate::{Result, files_in, in_repository, stem};
 
 /// The default linker, which also refuses relocations in code and an executable stack.
-const STRICT_LINK: &[&str] = &["-Wl,--fatal-warnings,-z,text,--as-needed", "-lstdc++"];
+const STRICT_LINK: &[&str] = &["-Wl,--fatal-warnings,-z,text,--as-needed", "-lstdc++", "-latomic"];
 
 pub fn cases(target: &Target) -> Result<Vec<Case>> {
     let mut cases = Vec::new();

@@ -21,8 +21,10 @@ extern __thread int own_thread_local;
 void symbols(uintptr_t *), frames(void **), bulk(char *), *own_thread_address(void), *thread_pointer(void);
 int globals(int), thread_locals(int, int, int), calls(int, void *, void *), stack_arguments(int, int *);
 int tail_call(int, int, int), own_tail_call(int, int, int), indirect_tail_call(void *, int, int);
-int by_value(int *), variadic(int, ...), slots(int), jumps(int), guarded(void);
+int by_value(int *), variadic(int, ...), thunk(int, ...), slots(int), jumps(int), guarded(void);
 int *neighbours(int *, int *);
+int untracked_call(void *);
+long long cycles(void), next_arguments(int, ...);
 float floats(float, double);
 double doubles(double);
 struct six structure(int);
@@ -150,6 +152,21 @@ int main(void) {
   BEGIN(by_value), EXPECT(by_value(large), sum), EXPECT(sum_words(large, 75), sum);
   BEGIN(variadic);
   EXPECT(variadic(20, 1, 1., 1, 1., 0, 1., 1, 1., 1, 1., 1, 0., 1, 1., 1, 1., 1, 1., 1, 0.), 2 * 0xF7EFE);
+  BEGIN(thunk);
+  EXPECT(thunk(18, 1, 1., 1, 1., 0, 1., 1, 1., 1, 1., 1, 0., 1, 1., 1, 1., 1, 1., 1, 0.), 2 * 0xF7EFE);
+#ifdef HAS_VA_ARG
+#define THREE(n) n + 7, n + 2., (1LL << 40) + n
+  BEGIN(next_arguments);
+  EXPECT(next_arguments(10, THREE(1), THREE(1), THREE(0), THREE(1), THREE(1), THREE(1), THREE(1), THREE(1), THREE(0), THREE(1)),
+         1023 * ((1LL << 40) + 5) + 0x37D);
+#endif
+#ifdef HAS_MARKS
+  BEGIN(untracked_call), EXPECT(untracked_call(weigh), 28);
+#endif
+  // Without a counter both are 0.
+  BEGIN(cycles);
+  long long earlier = cycles(), later = (usleep(1000), cycles());
+  EXPECT(earlier ? later > earlier && later - earlier < 1LL << 40 : !later, 1);
   BEGIN(slots), EXPECT(slots(3), 20000 + 20 + 10);
 
   BEGIN(guarded), EXPECT(guarded(), 1);

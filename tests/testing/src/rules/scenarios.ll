@@ -66,6 +66,11 @@ define ptr @thread_pointer() {
   ret ptr %1
 }
 
+define i64 @cycles() {
+  %1 = call i64 @llvm.readcyclecounter()
+  ret i64 %1
+}
+
 define internal i32 @own_weigh(i32 %a, i32 %b, i32 %c) {
   %1 = sub i32 %a, %b
   %2 = xor i32 %1, %c
@@ -145,6 +150,15 @@ define i32 @variadic(i32 %count, ...) {
   %1 = call i32 @sum_list(i32 %count, ptr %list)
   %2 = call i32 @sum_list(i32 %count, ptr %copy)
   %3 = add i32 %1, %2
+  ret i32 %3
+}
+
+; Passes its unnamed arguments on, after a call that changes their registers.
+define i32 @thunk(i32 %count, ...) {
+  %1 = call double (i32, ...) @sum_doubles(i32 1, double 2.0)
+  %more = fptosi double %1 to i32
+  %2 = add i32 %count, %more
+  %3 = musttail call i32 (i32, ...) @variadic(i32 %2, ...)
   ret i32 %3
 }
 

@@ -22,6 +22,15 @@ define x86_fp80 @long_doubles(x86_fp80 %a) {
   ret x86_fp80 %1
 }";
 
+/// The flag also changes how the other scenarios jump.
+const BRANCH_MARKS: &str = "
+!llvm.module.flags = !{!0}
+!0 = !{i32 8, !\"cf-protection-branch\", i32 1}
+define i32 @untracked_call(ptr %callee) {
+  %1 = call i32 %callee(i32 1, i32 2, i32 3) nocf_check
+  ret i32 %1
+}";
+
 /// Whether a rule matches something that means nothing to the interpreter, or that only the selector makes, such
 /// as a vector.
 pub fn is_needed_for(rule: &Rule) -> bool {
@@ -29,7 +38,7 @@ pub fn is_needed_for(rule: &Rule) -> bool {
     let needs_machine = |op| {
         matches!(op, Symbol | TlsSymbol | Slot | ThreadPointer | GotBase | CallerFrame | ReturnAddress | IndirectBranch)
             || matches!(op, CallTo | JumpTo | ReturnToCaller | PushArgument | PushResult | PopResult | CopyBytes)
-            || matches!(op, FillVaList | VaCopy | StackGuard | ProbeStack)
+            || matches!(op, FillVaList | VaCopy | StackGuard | ProbeStack | NextArgument | CycleCount)
     };
     operations(rule).any(needs_machine) || rule.subject.types.iter().flatten().any(|ty| ty.is_vector())
 }
@@ -39,11 +48,14 @@ pub fn is_needed_for(rule: &Rule) -> bool {
 pub fn run(target: &Target<'_>, spec: &Spec, findings: &mut Findings) -> Result<()> {
     let (machine, folder) = (target.machine, tempfile::tempdir()?);
     let (folder, has_f80) = (folder.path(), machine.holds(Type::F80));
+    let has_rule = |op| spec.rules.values().flatten().flat_map(operations).any(|matched| matched == op);
     // What only some targets have: whether this one does, the functions, and the macro that enables their checks.
     let parts = [
         (true, include_str!("scenarios.ll"), ""),
         (has_f80, LONG_DOUBLES, " -DHAS_F80"),
         (machine.hooks.probe_stack != FormId::NONE, include_str!("probes.ll"), " -DHAS_PROBES"),
+        (machine.hooks.branch_mark != FormId::NONE, BRANCH_MARKS, " -DHAS_MARKS"),
+        (has_rule(Op::NextArgument), include_str!("arguments.ll"), " -DHAS_VA_ARG"),
     ];
     let (text, macros): (String, String) = parts.iter().filter(|part| part.0).map(|part| (part.1, part.2)).unzip();
     std::fs::write(folder.join("checks.c"), include_str!("scenarios.c"))?;
