@@ -2,10 +2,12 @@
 
 use crate::ir::{FramePointer, Global, GlobalKind, Linkage, Module, TlsModel, Visibility};
 
+/// How hard the compiler works.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
     /// The fastest compile.
     Om1,
+    /// The best code.
     #[default]
     O2,
 }
@@ -24,6 +26,15 @@ pub enum Output {
     Assembly,
     /// Code for this process, which may lie at any distance from the symbols that it imports.
     Memory,
+}
+
+/// How constants and offsets of more than 16 bits are kept out of executable memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    /// Each integer is made from two random numbers. Floats and vectors are pooled.
+    Randomize,
+    /// Each is loaded from read-only data.
+    Pool,
 }
 
 /// A step of the pipeline.
@@ -68,6 +79,11 @@ pub struct Options {
     pub excluded_units: u64,
     /// Assembly text gets comments, and symbols for stack slots. These use the IR's names, if the reader kept them.
     pub verbose: bool,
+    pub protection: Option<Protection>,
+    /// What the keys of `protection` come from. Without it, each function's are fresh.
+    pub seed: Option<u64>,
+    /// Whether code addresses every global directly, or none. Without it, each global's linkage decides.
+    pub direct: Option<bool>,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Runs the IR verifier and the allocator's checker on every function.
@@ -84,6 +100,9 @@ impl Options {
     /// Whether code may address `global` directly, and not through the global offset table.
     #[inline]
     pub fn is_direct(&self, global: &Global) -> bool {
+        if let Some(is_direct) = self.direct {
+            return is_direct;
+        }
         if !global.is_defined() && (self.output == Output::Memory || self.is_pic() && global.linkage == Linkage::Weak) {
             return false;
         }

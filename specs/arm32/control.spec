@@ -138,5 +138,10 @@ inst FAR_JUMP(target: simm32)
   sequence
     LOAD<i32>(pc, [pc + -4]); WORD(target)
 
+inst JUMP_THROUGH(place: simm32)
+  serves jump_through
+  sequence
+    LOAD<i32>(r12, [pc + 0]); LOAD<i32>(pc, [r12]); WORD(place)
+
 rule caller_frame(frame) => load<word>(frame)
 rule return_address(frame) => load<word>(add(frame, 4))

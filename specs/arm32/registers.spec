@@ -25,6 +25,9 @@ convention aapcs
   extends_to i32
   adjacent_groups
   variadic adjoining
+  structs copied
+  small_structs 4
+  member_align i128 f128 v16i8 v8i16 v4i32 v2i64 v4f32 v2f64: 8
 
 convention c fast cold aapcs_vfp = aapcs
   arguments f32: s0..s15
@@ -32,6 +35,7 @@ convention c fast cold aapcs_vfp = aapcs
   results f32: s0..s15
   results f64: d0..d7
   variadic_follows "aapcs"
+  uniform_floats 4
 
 rule word next_argument(list, size: int) =>
   let at = and(add(load<word>(list), size - 1), -size)

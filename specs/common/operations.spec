@@ -27,6 +27,8 @@ op tls_symbol() -> word is constant
 op slot() -> word is constant
 ## The address of a block of this function.
 op block_address() -> word is constant builtin
+## A constant whose value must not appear in the code. Only the selector makes these.
+op concealed() -> T for T: any is constant builtin
 
 ## A parameter of the function. The parameters open the entry block, in order.
 op param() -> T for T: any is builtin

@@ -161,6 +161,16 @@ inst FAR_JUMP(target: simm32) if word == i32
   sequence
     PUSH_IMM(target); RET()
 
+inst JUMP_THROUGH(place: int) if word == i64
+  serves jump_through
+  sequence
+    MOV_IMM64(r11, place); JMP_INDIRECT([r11])
+
+inst JUMP_THROUGH(place: simm32) if word == i32
+  asm    "jmpl *{place}"
+  bytes  FF 25 [place:s32]
+  serves jump_through
+
 rule caller_frame(frame) => load<word>(frame)
 rule return_address(frame) => load<word>(add(frame, word.bytes))
 

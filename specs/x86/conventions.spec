@@ -15,6 +15,8 @@ convention c fast cold sysv64 if word == i64
   wide_integers whole
   variadic save_area
   float_count rax
+  structs split
+  small_structs 16
   returns_struct_address
 
 rule fill_va_list(list, saved, integers_at, floats_at, stack) if word == i64 =>
@@ -55,6 +57,8 @@ convention c cold if word == i32
   pushes_arguments
   returns_struct_address
   callee_frees struct_address
+  structs copied
+  member_align i64 f64 f80: 4
 
 convention fast = c if word == i32
   arguments integers: ecx edx

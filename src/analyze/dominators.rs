@@ -56,6 +56,17 @@ impl Dominators {
         self.tree[below].first.wrapping_sub(self.tree[above].first) < self.tree[above].size
     }
 
+    /// The numbers of a node and of all that it dominates, in a preorder of the tree.
+    #[inline]
+    pub fn subtree(&self, node: Node) -> std::ops::Range<u32> {
+        self.tree[node].first..self.tree[node].first + self.tree[node].size
+    }
+
+    #[inline]
+    pub fn depth(&self, node: Node) -> u32 {
+        self.tree[node].depth
+    }
+
     /// The earliest node from `limit` on that dominates `node`, or else `node` itself.
     pub fn highest_from(&self, limit: Node, mut node: Node) -> Node {
         while node != Node(0) && self.tree[node].parent >= limit {

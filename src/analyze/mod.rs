@@ -157,6 +157,14 @@ impl Cfg {
 
 impl Analyzer {
     pub fn run(&mut self, function: &Function, cfg: &mut Cfg) -> Result<()> {
+        self.find_dominators(function, cfg)?;
+        self.frequencies.propagate(cfg);
+        usage::count(function, cfg, &self.dominators, &mut self.marks)
+    }
+
+    /// The part of the analysis that looks only at the terminators: nodes, edges, loops and dominators.
+    #[inline]
+    pub(crate) fn find_dominators(&mut self, function: &Function, cfg: &mut Cfg) -> Result<&Dominators> {
         cfg.hoisted.clear();
         self.frequencies.estimate_odds(function);
         self.order.run(function, &self.frequencies);
@@ -166,8 +174,7 @@ impl Analyzer {
         }
         self.find_loops(cfg);
         cfg.is_reducible = self.dominators.run(cfg);
-        self.frequencies.propagate(cfg);
-        usage::count(function, cfg, &self.dominators, &mut self.marks)
+        Ok(&self.dominators)
     }
 
     /// The improvements that the analysis makes possible. They keep `cfg` true.

@@ -10,12 +10,14 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use super::files::STANDARD_STREAM;
 use super::inspection::Inspection;
 use crate::ir::FramePointer;
-use crate::options::{Level, Options, Output, Pass, RelocationModel};
+use crate::options::{Level, Options, Output, Pass, Protection, RelocationModel};
 
 const LEVELS: &[(Level, &str)] =
     &[(Level::Om1, "m1"), (Level::Om1, "0"), (Level::O2, "1"), (Level::O2, "2"), (Level::O2, "3")];
 const FILE_TYPES: &[(Output, &str)] = &[(Output::Assembly, "asm"), (Output::Object, "obj")];
 const MODELS: &[(RelocationModel, &str)] = &[(RelocationModel::Static, "static"), (RelocationModel::Pic, "pic")];
+const PROTECTIONS: &[(Option<Protection>, &str)] =
+    &[(None, "none"), (Some(Protection::Randomize), "randomize"), (Some(Protection::Pool), "pool")];
 const FRAME_POINTERS: &[(FramePointer, &str)] =
     &[(FramePointer::None, "none"), (FramePointer::NonLeaf, "non-leaf"), (FramePointer::All, "all")];
 
@@ -58,6 +60,8 @@ pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, cl
         cpu: value(&matches, "mcpu").filter(|cpu: &String| !cpu.is_empty()),
         features: Some(features.join(",")).filter(|features| !features.is_empty()),
         frame_pointer: value(&matches, "frame-pointer"),
+        protection: value(&matches, "randomize-pool-immediates").flatten(),
+        seed: value(&matches, "rng-seed"),
         verify: is_on(&matches, "verify-machineinstrs"),
         time_passes: is_on(&matches, "time-passes"),
         print_after: matches.get_many("print-after").into_iter().flatten().copied().collect(),
@@ -192,6 +196,8 @@ fn with_shared_options(command: Command) -> Command {
         .arg(option("mcpu", "CPU", "The CPU of functions that name none, or `native`"))
         .arg(option("mattr", "FEATURES", "CPU features to add or remove, as in +a,-b").action(ArgAction::Append))
         .arg(choice("frame-pointer", "WHICH", "Which functions keep a frame pointer", FRAME_POINTERS))
+        .arg(choice("randomize-pool-immediates", "HOW", "Keep large constants out of the code", PROTECTIONS))
+        .arg(option("rng-seed", "N", "Make the random keys repeatable").value_parser(value_parser!(u64)))
         .arg(list("reg-exclude", "REGISTERS", "Keep these registers from the allocator"))
         .arg(threads.value_parser(value_parser!(u16).range(1..=MAX_THREADS)))
         .arg(switch("verify-machineinstrs", "Check the IR and the register allocation of every function"))

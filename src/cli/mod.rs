@@ -7,11 +7,9 @@ mod driver;
 mod files;
 mod inspection;
 mod partial;
-mod processor;
 #[cfg(feature = "workbench")]
 mod spec;
 mod timing;
-mod triple;
 
 use std::ffi::{CString, OsString};
 use std::io::{self, Write};
@@ -32,7 +30,7 @@ use crate::layout::names::definition;
 use crate::llvm::{self, ReadOptions};
 use crate::options::Output;
 use crate::pipeline::Session;
-use crate::target::Machine;
+use crate::target::{Machine, processor, triple};
 
 /// Unless it is told otherwise, Frazil starts a thread for each this many bytes of input. Less compiles in about
 /// the time that a thread takes to start.

@@ -225,7 +225,12 @@ impl<'a> Emitter<'a> {
 
 /// Code that jumps to `address` from anywhere.
 pub fn far_jump(machine: &'static Machine, address: u64) -> Vec<u8> {
+    stub(machine, machine.hooks.far_jump, address)
+}
+
+/// The code of a hook whose operand is an address. It is empty if no instruction serves the hook.
+pub fn stub(machine: &'static Machine, hook: FormId, address: u64) -> Vec<u8> {
     let mut emitter = Emitter::new(machine, Features::default());
-    emitter.inst(machine.hooks.far_jump, &[machine.word.wrap(address as i64)]);
+    emitter.inst(hook, &[machine.word.wrap(address as i64)]);
     emitter.out
 }

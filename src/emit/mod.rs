@@ -23,7 +23,7 @@ mod unwind;
 mod verbose;
 
 pub use code::*;
-pub use emitter::{Address, Emitter, Fields, Fit, far_jump};
+pub use emitter::{Address, Emitter, Fields, Fit, far_jump, stub};
 pub use function::Workspace;
 pub use instance::Instance;
 pub use lines::{LineRow, Lines};

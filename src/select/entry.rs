@@ -153,6 +153,7 @@ impl Selector<'_> {
         if self.own.got_base != Value::NONE {
             self.lower(self.own.got_base);
         }
+        self.allocate_moved_slots();
     }
 
     /// What a variadic function finds in the argument registers that its named parameters leave.

@@ -18,6 +18,7 @@ mod linear;
 mod matching;
 mod memory;
 mod operand;
+mod protect;
 mod trace;
 mod words;
 
@@ -120,6 +121,8 @@ pub struct Selector<'a> {
     flags_writer: usize,
     /// A division, and the later one of the same operands that waits to be lowered with it.
     division_pair: Option<(Value, Value)>,
+    /// Present if large constants are to be kept out of the code.
+    protector: Option<Box<protect::Protector>>,
     depth: u32,
     fault: Option<Error>,
 }
@@ -170,10 +173,12 @@ impl Workspace {
             barrier: 0,
             flags_writer: 0,
             division_pair: None,
+            protector: None,
             depth: 0,
             fault: None,
         };
         selector.prepare();
+        selector.start_protecting();
         cfg.nodes.ids().rev().for_each(|node| selector.select_block(node));
         if selector.fault.is_none() {
             selector.linearize();
@@ -314,6 +319,7 @@ impl Selector<'_> {
             Op::Param | Op::LandingPad | Op::Machine | Op::LifetimeStart | Op::LifetimeEnd => {}
             Op::Memcpy | Op::Memmove | Op::Memset => self.lower_bulk(value),
             Op::InlineAsm => self.lower_assembly(value),
+            Op::Concealed => self.lower_concealed(value),
             Op::VaStart => self.lower_va_start(value),
             Op::DynamicAlloca | Op::StackSave | Op::StackRestore | Op::FrameAddress => {
                 self.lower_stack_operation(value)
@@ -347,6 +353,9 @@ impl Selector<'_> {
     /// Gives every value that has been appended to the function its entry.
     #[inline]
     fn track(&mut self, value: Value) -> Value {
+        if self.protector.is_some() {
+            self.conceal_new();
+        }
         self.work.values.resize(self.function.insts.len(), Selected::new(true));
         value
     }

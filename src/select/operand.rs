@@ -187,6 +187,10 @@ impl Selector<'_> {
             is_direct: |symbol| session.is_direct(function.resolve(symbol)),
         }
         .optimize(pointer);
+        // Small offsets can add up to a large one.
+        if self.protector.is_some() && !super::protect::is_small(address.offset.into()) {
+            address = Address::of(pointer);
+        }
         if let Some(folded) = &mut self.work.folded_addresses {
             folded.push((self.root, address));
         }

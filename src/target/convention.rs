@@ -32,7 +32,24 @@ pub struct CallingConvention {
     pub returns_struct_address: bool,
     pub struct_address_on_stack: bool,
     pub pushes_arguments: bool,
+    pub structs: Structs,
+    /// The most bytes of a struct that is returned as words.
+    pub small_structs: u32,
+    /// The most floats or vectors of one type that make a struct travel as its members.
+    pub uniform_floats: u32,
+    /// The alignment of each type in a struct, or 0 for its size.
+    pub member_align: ByType<u32>,
     pub callee_frees: CalleeFrees,
+}
+
+/// How the function builder passes a struct by value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Structs {
+    Refused,
+    /// As `byval` bytes.
+    Copied,
+    /// A small one as words, if all find registers. A word that holds only floats is a float.
+    Split,
 }
 
 /// Which arguments the callee takes off the stack.

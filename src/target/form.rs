@@ -211,6 +211,8 @@ pub struct Hooks {
     /// Up to a loop's alignment in bytes of code that does nothing.
     pub pad: FormId,
     pub far_jump: FormId,
+    /// Jumps to the address that is held at an address.
+    pub jump_through: FormId,
     /// Restores a list of registers, and returns to where the link register among them says.
     pub restore_and_return: FormId,
     /// Lowers the stack pointer by some bytes, which may be none, and touches the stack at each interval and there.

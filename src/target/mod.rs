@@ -6,8 +6,10 @@ pub mod exception_index;
 mod form;
 mod format;
 mod host;
+pub(crate) mod processor;
 mod registers;
 mod rule;
+pub(crate) mod triple;
 
 #[cfg(feature = "x86_64")]
 pub mod x86_64 {

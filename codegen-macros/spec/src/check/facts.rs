@@ -100,6 +100,10 @@ const CONVENTION: &Schema = &[
     ("returns_struct_address", Kind::Flag, false),
     ("struct_address_on_stack", Kind::Flag, false),
     ("pushes_arguments", Kind::Flag, false),
+    ("structs", Kind::Choice("Structs", &["refused", "copied", "split"]), false),
+    ("small_structs", Kind::Number, false),
+    ("uniform_floats", Kind::Number, false),
+    ("member_align", Kind::NumberByType, false),
     ("callee_frees", Kind::Choice("CalleeFrees", &["nothing", "struct_address", "all"]), false),
 ];
 

@@ -18,7 +18,7 @@ const CLAUSES: [&str; 19] = [
 
 /// What the core asks of every target: the name, whether it is per type, whether it is required, whether it may
 /// write the flags, and its operands (`r` register or list, `m` memory, `i` immediate, `l` label).
-const HOOKS: [(&str, bool, bool, bool, &str); 14] = [
+const HOOKS: [(&str, bool, bool, bool, &str); 15] = [
     ("move", true, true, false, "rr"),
     ("spill", true, true, false, "mr"),
     ("reload", true, true, false, "rm"),
@@ -31,6 +31,7 @@ const HOOKS: [(&str, bool, bool, bool, &str); 14] = [
     ("align_stack", false, true, true, "i"),
     ("pad", false, false, false, "i"),
     ("far_jump", false, true, true, "i"),
+    ("jump_through", false, false, true, "i"),
     ("probe_stack", false, false, true, "ii"),
     ("branch_mark", false, false, false, ""),
 ];

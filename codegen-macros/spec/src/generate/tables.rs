@@ -92,6 +92,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
         "align_stack",
         "pad",
         "far_jump",
+        "jump_through",
         "restore_and_return",
         "probe_stack",
         "branch_mark",

@@ -5,7 +5,7 @@ use crate::options::Options;
 use crate::target::{Machine, host_features};
 
 /// Refuses a CPU that the machine lacks, and turns `native` into this computer's features.
-pub(super) fn resolve_cpu(machine: &Machine, options: &mut Options) -> Result<()> {
+pub(crate) fn resolve_cpu(machine: &Machine, options: &mut Options) -> Result<()> {
     let known = || machine.cpus.iter().map(|cpu| cpu.0);
     match options.cpu.as_deref() {
         Some("native") => {
@@ -28,7 +28,8 @@ pub(super) fn resolve_cpu(machine: &Machine, options: &mut Options) -> Result<()
 }
 
 /// The units of the registers with these names, which may have the assembler's prefix.
-pub(super) fn register_units(machine: &Machine, names: &[String]) -> Result<u64> {
+#[cfg(feature = "cli")]
+pub(crate) fn register_units(machine: &Machine, names: &[String]) -> Result<u64> {
     names.iter().try_fold(0, |all, name| {
         let unknown = || Error::invalid(format_args!("{} has no register `{}`", machine.name, name.escape_debug()));
         let bare = name.trim().trim_start_matches(|c: char| c.is_ascii_punctuation());

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::target::Machine;
 
 /// The machine for `triple`, or for this computer if there is none.
-pub(super) fn machine(machines: &[&'static Machine], triple: Option<&str>) -> Result<&'static Machine> {
+pub(crate) fn machine(machines: &[&'static Machine], triple: Option<&str>) -> Result<&'static Machine> {
     let name = triple.map_or_else(|| HOST.to_string(), str::to_owned);
     let refuse = |why: &str| Error::unsupported(format_args!("the target `{}`: {why}", name.escape_debug()));
     let (architecture, system) = name.split_once('-').unwrap_or((&name, ""));
