@@ -84,6 +84,8 @@ pub struct Options {
     pub seed: Option<u64>,
     /// Whether code addresses every global directly, or none. Without it, each global's linkage decides.
     pub direct: Option<bool>,
+    /// A function that another library may define is called through its address, and not through a linker's stub.
+    pub avoids_stubs: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Runs the IR verifier and the allocator's checker on every function.

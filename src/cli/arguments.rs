@@ -85,6 +85,7 @@ fn read_output(matches: &ArgMatches, input: &Path, options: &mut Options) -> Pat
         value(matches, "filetype").unwrap_or(if named_as_object { Output::Object } else { Output::Assembly });
     options.relocation_model = value(matches, "relocation-model").unwrap_or_default();
     options.verbose = options.output == Output::Assembly && is_on(matches, "asm-verbose");
+    options.avoids_stubs = is_on(matches, "no-plt");
     options.function_sections = is_on(matches, "function-sections");
     options.data_sections = is_on(matches, "data-sections");
     path.unwrap_or_else(|| {
@@ -168,6 +169,7 @@ fn compile_command() -> Command {
                 .value_parser(value_parser!(PathBuf))
                 .default_value("frazil.html"),
         )
+        .arg(switch("no-plt", "Call other libraries' functions through their addresses, and not through stubs"))
         .arg(switch("function-sections", "Give each function its own section"))
         .arg(switch("data-sections", "Give each variable its own section"));
     with_shared_options(command)

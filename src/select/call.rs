@@ -117,6 +117,9 @@ impl Selector<'_> {
             Err(fault) => return self.refuse(fault),
         };
         let (callee, mut arguments) = (self.function.operands(call)[0], SmallVec::<[(Param, Value); 8]>::new());
+        // The rules for direct calls do not see through a copy.
+        let is_hidden = self.session.options.avoids_stubs && self.is(callee, Op::Symbol) && !self.is_direct(callee);
+        let callee = if is_hidden { self.operation(Op::Copy, 0, self.machine.word, &[callee]) } else { callee };
         let result_area = layout
             .results
             .is_none()

@@ -40,6 +40,10 @@ mod checks {
         assert!(n % 2 == 0);
     }
 }
+#[inline(never)]
+pub fn total(all: &[u32]) -> u32 {
+    all.iter().fold(0, |sum, n| sum.wrapping_add(*n))
+}
 #[test]
 #[should_panic]
 fn odd() {

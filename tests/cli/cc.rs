@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use frazil::layout::MARK;
 use frazil_harness::process::Run;
-use frazil_harness::toolchain::{ARMV7A, I686, ORACLE_LLVM};
+use frazil_harness::toolchain::{ARMV7A, I686, ORACLE_LLVM, X86_64};
 
 use crate::{Folder, status};
 
@@ -102,6 +102,13 @@ fn flags_for_the_back_end_have_their_effect() {
     ];
     for (flag, sign) in effects {
         assert!(text(flag).contains(sign) && !plain.contains(sign), "{flag}");
+    }
+    for target in [&X86_64, &I686] {
+        let compile = format!("frazil cc --target={} -O2 -fno-plt -fPIC -DN=3 main.c twice.c", target.triple);
+        let relocations = folder.output(&format!("{compile} -c && readelf --relocs --wide main.o"));
+        assert!(relocations.lines().filter(|line| line.contains("printf")).all(|line| line.contains("GOT")));
+        target.link(&[folder.path("main.o"), folder.path("twice.o")], &folder.path("program")).require().unwrap();
+        assert_eq!(target.execute(&folder.path("program")).require().unwrap().stdout, "6\n");
     }
     for (level, own) in [("-O0", "-Om1"), ("-Os", "-O2")] {
         let by_hand = format!("frazil cc {level} -c -emit-llvm count.c && frazil {own} count.bc -o by_hand.o");

@@ -28,7 +28,6 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fexperimental-call-graph-section", ""),
     ("-fforce-dwarf-frame", ""),
     ("-flto=", "-flto"),
-    ("-fno-plt", ""),
     ("-fno-unique-section-names", ""),
     ("-fno-use-init-array", ""),
     ("-fno-zero-initialized-in-bss", ""),
@@ -108,6 +107,7 @@ pub(super) fn back_end_options(job: &Job) -> Vec<String> {
         (job.has("-emit-obj"), "-filetype=obj"),
         (job.has("-S"), "-filetype=asm"),
         (job.value("-mrelocation-model").is_some_and(|model| model == "static"), "-relocation-model=static"),
+        (job.has("-fno-plt"), "-no-plt"),
         (job.has("-ffunction-sections"), "-function-sections"),
         (job.has("-fdata-sections"), "-data-sections"),
     ];

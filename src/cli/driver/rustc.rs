@@ -55,6 +55,26 @@ impl Arguments {
         pairs.filter(|pair| pair.0.replace('_', "-") == name).last().map(|pair| pair.1)
     }
 
+    fn level(&self) -> &str {
+        self.codegen("opt-level").unwrap_or(if self.0.iter().any(|word| word == "-O") { "3" } else { "0" })
+    }
+
+    /// The flags by which rustc does itself the optimisation that it would leave to the linker.
+    fn late_optimization(&self) -> Vec<String> {
+        match self.codegen("lto") {
+            Some("thin") => return vec!["-Clto=fat".into()],
+            Some("off" | "no" | "n" | "false") | None => {}
+            Some(_) => return Vec::new(),
+        }
+        // Cargo gives this flag to the libraries of a program that has LTO.
+        if self.level() == "0" || self.codegen("linker-plugin-lto").is_some() {
+            return Vec::new();
+        }
+        let is_divided = ["codegen-units", "incremental"].iter().any(|name| self.codegen(name).is_some());
+        let passes = format!("-Cpasses=thinlto<O{}>", self.level());
+        [passes].into_iter().chain((!is_divided).then(|| "-Ccodegen-units=1".into())).collect()
+    }
+
     /// Frazil's options for what rustc would have told its own back end.
     fn back_end_options(&self) -> Result<Vec<&'static str>> {
         let known: [(_, &[_]); 3] =
@@ -64,7 +84,7 @@ impl Arguments {
                 return Err(Error::unsupported(format_args!("the flag `-C {name}={value}`")));
             }
         }
-        let optimizes = self.codegen("opt-level").map_or(self.0.iter().any(|word| word == "-O"), |level| level != "0");
+        let optimizes = self.level() != "0";
         let is_static = self.codegen("relocation-model") == Some("static");
         let model = if is_static { "-relocation-model=static" } else { "-relocation-model=pic" };
         Ok(vec![if optimizes { "-O2" } else { "-Om1" }, model, "-function-sections", "-data-sections"])
@@ -75,8 +95,7 @@ impl Arguments {
         let mut linker = OsString::from("-Clinker=");
         linker.push(links_folder()?.0.join(LINKER));
         command.args(["-Clinker-plugin-lto", "-Clinker-flavor=gcc"]).arg(linker);
-        // Rustc would leave thin LTO to the linker as well, but does the other kind itself.
-        command.args((self.codegen("lto") == Some("thin")).then_some("-Clto=fat"));
+        command.args(self.late_optimization());
         command.env(INNER_LINKER, self.codegen("linker").unwrap_or("cc"));
         command.env(OPTIONS, self.back_end_options()?.join(" "));
         Ok(())
