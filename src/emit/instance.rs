@@ -12,7 +12,7 @@ pub struct Instance {
     pub machine: &'static Machine,
     pub features: Features,
     pub form: FormId,
-    /// A label is given as its distance from the start of the instruction.
+    /// A label is given as its distance from the start of the instruction. That of a sequence must be 0.
     pub fields: Fields,
     /// Its symbol, if it has one, is a [`Symbol::Runtime`](crate::ir::Symbol::Runtime).
     pub address: Address,
@@ -22,7 +22,10 @@ impl Instance {
     /// The bytes, with their relocations and a sequence's labels. Refuses an operand that does not fit.
     pub fn encode(&self) -> Result<Code> {
         let (form, mut emitter) = (self.machine.form(self.form), self.emitter());
-        if form.is(FormTraits::BRANCHES) {
+        if form.is(FormTraits::BRANCHES) && form.is(FormTraits::SEQUENCE) {
+            emitter.bind(0);
+            emitter.emit(self.form, &self.fields);
+        } else if form.is(FormTraits::BRANCHES) {
             emitter.encode(self.form, &self.fields);
         } else {
             emitter.emit(self.form, &self.fields);

@@ -69,6 +69,10 @@ impl Checker {
             return fault(form.span, "an encoding cannot call an `extern`", "compute this with `fn`");
         }
         match form.grows.map(|far| &spec.forms[far]) {
+            Some(far) if far.text.is_none() => {
+                let help = "give that `asm` with `bytes` or `bits`, which may spell out several instructions";
+                fault(form.span, format!("a branch cannot grow into `{}`, which is a sequence", far.name), help)
+            }
             Some(far) if !can_replace(form, far) => {
                 let help = "name an instruction with the same operands, whose label reaches further";
                 fault(form.span, format!("this cannot grow into `{}`", far.name), help)

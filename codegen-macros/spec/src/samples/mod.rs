@@ -194,6 +194,7 @@ impl<'a> Sampler<'a> {
         let (mut strays, bits) = (Vec::new(), self.spec.word().bits());
         for (position, operand) in form.operands.iter().enumerate() {
             match &operand.kind {
+                OperandKind::Label(_) if form.text.is_none() => {}
                 OperandKind::Immediate(set) | OperandKind::Label(set) => {
                     // No label lies within an instruction, so only a reach's ends matter.
                     let is_label = matches!(operand.kind, OperandKind::Label(_));

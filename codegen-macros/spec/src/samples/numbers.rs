@@ -56,6 +56,8 @@ impl Sampler<'_> {
                 values.into_iter().filter(|&value| contains(set, value)).collect()
             }
             OperandKind::Condition(entry) => (0..self.spec.conditions[*entry].len() as i64).collect(),
+            // A sequence only hands its label to branches, which have their own samples.
+            OperandKind::Label(_) if form.text.is_none() => vec![0],
             OperandKind::Label(reach) => self.distances(form, reach),
             OperandKind::List(view) => {
                 let members: Vec<_> = self.usable(*view, u64::MAX).iter().map(|number| 1 << number).collect();

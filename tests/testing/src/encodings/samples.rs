@@ -2,7 +2,7 @@
 
 use frazil::emit::{Address, Fields, Instance};
 use frazil::ir::Symbol;
-use frazil::target::{Features, FormId, Machine};
+use frazil::target::{Features, FormId, FormTraits, Machine};
 use frazil_spec::Spec;
 use frazil_spec::model::Form;
 use frazil_spec::samples::{Purpose, Sample, Sampler};
@@ -19,8 +19,8 @@ pub struct FormSamples<'a> {
 }
 
 pub fn of<'a>(machine: &'static Machine, spec: &'a Spec, filter: &Filter) -> Result<Vec<FormSamples<'a>>> {
-    let built = &machine.forms[FormId::FIRST_OF_TARGET.into()..];
-    if !built.iter().map(|form| form.name).eq(spec.forms.iter().map(|form| &form.name)) {
+    let built = machine.forms[FormId::FIRST_OF_TARGET.into()..].iter().filter(|form| !form.is(FormTraits::UNSERVED));
+    if !built.map(|form| form.name).eq(spec.forms.iter().map(|form| &form.name)) {
         return Err(crate::STALE.into());
     }
     let mut sampler = Sampler::new(spec);

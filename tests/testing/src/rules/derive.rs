@@ -64,6 +64,12 @@ impl<'a> Deriver<'a> {
                 break;
             }
             let Some(tree) = pattern.sample(&mut rng, self.switches, turn) else { continue };
+            if let Some(op) = tree.folded_operation() {
+                let name = op.info().name;
+                return Err(format!(
+                    "matches only a `{name}` of constants, which no optimizer leaves: is its attribute out of place?"
+                ));
+            }
             let (surroundings, seed) = (Surroundings::ALL[turn % Surroundings::ALL.len()], rng.u64(..));
             let [case, reference] =
                 [false, true].map(|is_reference| case::build(machine, &tree, surroundings, seed, is_reference));

@@ -58,7 +58,8 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
         findings.record(machine, test.rule, test.judge(machine, outcomes));
     }
     let trials: usize = outcomes.iter().map(Vec::len).sum();
-    let ran_scenarios = if fixed.is_empty() { Ok(()) } else { scenarios::run(target, spec, &mut findings) };
+    let needs_scenarios = !fixed.is_empty() || chosen.iter().any(|(_, rule)| scenarios::may_retry(rule));
+    let ran_scenarios = if needs_scenarios { scenarios::run(target, spec, &mut findings) } else { Ok(()) };
 
     let fired = chosen.iter().filter(|(id, _)| findings.fired.contains(id)).count();
     report.summary =

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use frazil::ir::{Op, Type};
+use frazil::ir::{Op, Traits, Type};
 use frazil::target::{Features, Machine};
 use frazil_spec::Spec;
 use frazil_spec::model::{self, Path, Rule, Term, Test, TypeSlot, Variable};
@@ -37,6 +37,17 @@ pub struct Tree {
     pub nodes: BTreeMap<Path, Node>,
     pub is_used: bool,
     pub setting: Setting,
+}
+
+impl Tree {
+    /// An operation of the tree that has an attribute, and only constants for operands.
+    pub fn folded_operation(&self) -> Option<Op> {
+        let is_constant = |path| self.nodes[path].op.is_some_and(|op| op.is(Traits::CONSTANT));
+        let nodes = self.nodes.values().filter(|node| node.ty != Type::VOID && !node.operands.is_empty());
+        nodes
+            .filter(|node| node.operands.iter().all(is_constant))
+            .find_map(|node| node.op.filter(|op| op.info().attribute.is_some()))
+    }
 }
 
 pub struct Pattern<'a> {

@@ -77,6 +77,26 @@ static void expect(const char *what, long long found, long long expected) {
 #define BEGIN(function) puts(#function)
 #define EXPECT(found, expected) expect(#found, (long long)(found), (long long)(expected))
 
+// Plays another thread that gets in between an update's load and its store. The store faults, since the page is
+// read-only, and the handler changes the word before the store is tried again.
+static _Alignas(1 << 16) volatile uint64_t contended[1 << 13];
+
+static void on_store(int signal) {
+  mprotect((void *)contended, sizeof contended, PROT_READ | PROT_WRITE);
+  contended[0] = 12;
+}
+
+#define CONTEND(name, bits, after)                                             \
+  {                                                                            \
+    uint##bits##_t contended_##name##_##bits(volatile void *, uint##bits##_t); \
+    contended[0] = 6, signal(SIGSEGV, on_store);                               \
+    mprotect((void *)contended, sizeof contended, PROT_READ);                  \
+    BEGIN(contended_##name##_##bits);                                          \
+    EXPECT(contended_##name##_##bits(contended, 5), 12);                       \
+    EXPECT(contended[0], after), signal(SIGSEGV, SIG_DFL);                     \
+  }
+#define CONTEND_ALL(name, after) CONTEND(name, 8, after) CONTEND(name, 16, after) CONTEND(name, 32, after) CONTEND(name, 64, after)
+
 #ifdef HAS_PROBES
 typedef int probed(int, int, int);
 probed probed_small, probed_large, probed_aligned, probed_dynamic, probed_arguments;
@@ -170,6 +190,9 @@ int main(void) {
   BEGIN(slots), EXPECT(slots(3), 20000 + 20 + 10);
 
   BEGIN(guarded), EXPECT(guarded(), 1);
+
+  CONTEND_ALL(add, 17) CONTEND_ALL(and, 4) CONTEND_ALL(or, 13) CONTEND_ALL(xor, 9) CONTEND_ALL(xchg, 5)
+  CONTEND_ALL(cmpxchg, 12)
 
 #ifdef HAS_PROBES
   BEGIN(probed_small), check_probes(probed_small);

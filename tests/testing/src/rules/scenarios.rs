@@ -31,6 +31,28 @@ define i32 @untracked_call(ptr %callee) {
   ret i32 %1
 }";
 
+/// For each atomic update and size, a function of an address and an operand that gives the old value.
+fn contended_updates() -> String {
+    let define = |(name, bits): (&str, u32)| {
+        let update = match name {
+            "cmpxchg" => format!(
+                "%pair = cmpxchg ptr %at, i{bits} 6, i{bits} %a seq_cst seq_cst\n%old = extractvalue {{i{bits}, i1}} %pair, 0"
+            ),
+            _ => format!("%old = atomicrmw {name} ptr %at, i{bits} %a seq_cst"),
+        };
+        format!("\ndefine i{bits} @contended_{name}_{bits}(ptr %at, i{bits} %a) {{\n{update}\nret i{bits} %old\n}}")
+    };
+    let names = ["add", "and", "or", "xor", "xchg", "cmpxchg"];
+    names.into_iter().flat_map(|name| [8, 16, 32, 64].map(|bits| (name, bits))).map(define).collect()
+}
+
+/// Whether a rule may have a path that only another thread's store leads to.
+pub fn may_retry(rule: &Rule) -> bool {
+    use Op::*;
+    operations(rule)
+        .any(|op| matches!(op, AtomicSwap | AtomicAdd | AtomicAnd | AtomicOr | AtomicXor | Cmpxchg | CmpxchgWide))
+}
+
 /// Whether a rule matches something that means nothing to the interpreter, or that only the selector makes, such
 /// as a vector.
 pub fn is_needed_for(rule: &Rule) -> bool {
@@ -52,6 +74,7 @@ pub fn run(target: &Target<'_>, spec: &Spec, findings: &mut Findings) -> Result<
     // What only some targets have: whether this one does, the functions, and the macro that enables their checks.
     let parts = [
         (true, include_str!("scenarios.ll"), ""),
+        (true, &contended_updates(), ""),
         (has_f80, LONG_DOUBLES, " -DHAS_F80"),
         (machine.hooks.probe_stack != FormId::NONE, include_str!("probes.ll"), " -DHAS_PROBES"),
         (machine.hooks.branch_mark != FormId::NONE, BRANCH_MARKS, " -DHAS_MARKS"),
