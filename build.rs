@@ -12,7 +12,7 @@ fn main() {
     println!("cargo::rerun-if-changed=specs/common");
     // Such a build is for a crate with a target of its own, whose program is `cli::main`.
     if TARGETS.iter().all(|target| !target.1) && !cfg!(feature = "jit") {
-        ["cli", "jit", "llvm"].iter().for_each(|name| println!("cargo::rustc-cfg=feature=\"{name}\""));
+        ["assembler", "cli", "jit", "llvm"].iter().for_each(|name| println!("cargo::rustc-cfg=feature=\"{name}\""));
     }
     if let Err(report) = build() {
         eprintln!("{report}");

@@ -62,6 +62,10 @@ impl<'a> Driver<'a, '_> {
     /// Compiles for an object or for memory.
     pub fn unit(&mut self) -> Result<Unit<'a>> {
         let mut builder = Builder::new(Plan::new(self.session)?);
+        let text = &self.session.module.assembly;
+        if !text.trim_ascii().is_empty() {
+            builder.add_assembled(&crate::emit::assemble_module(self.session.machine, text)?.0, None)?;
+        }
         self.for_each_function(|id, code| builder.add_function(id, code))?;
         builder.finish()
     }

@@ -11,6 +11,8 @@ pub mod address;
 pub mod analyze;
 #[doc(hidden)]
 pub mod asm;
+#[cfg(feature = "assembler")]
+pub mod assemble;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[doc(hidden)]

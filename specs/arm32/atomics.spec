@@ -24,10 +24,12 @@ fn exclusive_size(t) = if t == i32 { 0 } else if t == i8 { 2 } else { 3 }
 
 inst LDREX<t: whole_bytes>(out dst: core, pointer: core)
   asm    "ldrex{size_letter(t)} {dst}, [{pointer}]"
+  also   "ldrex {dst}, [{pointer}, #0]" if t == i32
   bits   1110 0001 1 exclusive_size(t):2 1 pointer:4 dst:4 0xF9F:12
 
 inst STREX<t: whole_bytes>(early failed: core, a: core, pointer: core)
   asm    "strex{size_letter(t)} {failed}, {a}, [{pointer}]"
+  also   "strex {failed}, {a}, [{pointer}, #0]" if t == i32
   bits   1110 0001 1 exclusive_size(t):2 0 pointer:4 failed:4 0xF9:8 a:4
 
 inst CLREX()

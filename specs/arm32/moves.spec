@@ -97,10 +97,12 @@ fn is_pair(low, high) = low & 1 == 0 && high == low + 1 && low < r12
 
 inst LDRD(out low: even<i32>, at: pair<i64>)
   asm    "ldrd {low}, {gpr<i32>(low + 1)}, {at}"
+  also   "ldrd {low}, {at}"
   bytes  transfer8(0, 2, low, at)
 
 inst STRD(at: pair<i64>, low: even<i32>)
   asm    "strd {low}, {gpr<i32>(low + 1)}, {at}"
+  also   "strd {low}, {at}"
   bytes  transfer8(0, 3, low, at)
 
 inst LOAD_PAIR(out low: core, out high: core, at: pair<i64>)

@@ -5,6 +5,7 @@ format multiply(opcode, high, low, a, b)
 
 inst MUL(out dst: core, a: core, b: core)
   asm    "mul {dst}, {a}, {b}"
+  also   "mul {dst}, {a}" if b == dst
   bytes  multiply(0, dst, 0, a, b)
   select words mul(a, b)
 
@@ -49,6 +50,7 @@ table divisions(is_unsigned, helper)
 
 inst DIVIDE<op: divisions>(out dst: core, a: core, b: core) if hardware_divide
   asm    "{op} {dst}, {a}, {b}"
+  also   "{op} {dst}, {b}" if a == dst
   bits   1110 0111 00 op.is_unsigned:1 1 dst:4 1111 b:4 0001 a:4
   select i32 op(a, b)
 

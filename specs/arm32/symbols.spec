@@ -2,41 +2,52 @@
 
 relocation data32 = symbol
   elf  2
+  operator "" "(target1)"
   bits value[31:0]
 relocation distance32 = symbol - place
   elf  3
   bits value[31:0]
 relocation call24 = callee - place
   elf  28
+  operator "" "(PLT)"
   bits unit[31:24] (value >> 2):s24
 relocation jump24 = callee - place
   elf  29
+  operator "" "(PLT)"
   bits unit[31:24] (value >> 2):s24
 relocation lower = symbol
   elf  43
+  operator ":lower16:" ""
   bits unit[31:20] value[15:12] unit[15:12] value[11:0]
 relocation upper = symbol
   elf  44
+  operator ":upper16:" ""
   addend_shift 16
   bits unit[31:20] value[31:28] unit[15:12] value[27:16]
 relocation lower_relative = symbol - place
   elf  45
+  operator ":lower16:" ""
   bits unit[31:20] value[15:12] unit[15:12] value[11:0]
 relocation upper_relative = symbol - place
   elf  46
+  operator ":upper16:" ""
   addend_shift 16
   bits unit[31:20] value[31:28] unit[15:12] value[27:16]
 relocation got_relative = got_entry - place
   elf  96
+  operator "" "(GOT_PREL)"
   bits value[31:0]
 relocation tls_dynamic = tls_descriptor - place
   elf  104
+  operator "" "(TLSGD)"
   bits value[31:0]
 relocation tls_initial = tls_offset_entry - place
   elf  107
+  operator "" "(GOTTPOFF)"
   bits value[31:0]
 relocation tls_local = tls_offset
   elf  108
+  operator "" "(TPOFF)"
   bits value[31:0]
 
 ## The field of `movw` or `movt` holds a signed addend of 16 bits.

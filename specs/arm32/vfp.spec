@@ -37,6 +37,7 @@ format float_binary(t, opcode, dst, a, b)
 
 inst FLOAT<op: float_arithmetic, t: short_floats>(out dst: vfp<t>, a: vfp<t>, b: vfp<t>)
   asm    "{op.mnemonic}.{precision(t)} {dst}, {a}, {b}"
+  also   "{op.mnemonic}.{precision(t)} {dst}, {b}" if a == dst
   bytes  float_binary(t, op.opcode, dst, a, b)
   select t op(a, b)
 
@@ -55,12 +56,14 @@ format float_transfer(t, is_load, reg, m)
 
 inst VLDR<t: short_floats>(out dst: vfp<t>, at: mem10<t>)
   asm    "vldr {dst}, {at}"
+  also   "vldr.{t.bits} {dst}, {at}" "vldr.{precision(t)} {dst}, {at}"
   bytes  float_transfer(t, 1, dst, at)
   select t load(at, align) if align >= 2
   serves reload: t
 
 inst VSTR<t: short_floats>(at: mem10<t>, a: vfp<t>)
   asm    "vstr {a}, {at}"
+  also   "vstr.{t.bits} {a}, {at}" "vstr.{precision(t)} {a}, {at}"
   bytes  float_transfer(t, 0, a, at)
   select store(at, a, align) if align >= 2
   serves spill: t
@@ -77,11 +80,13 @@ format float_list(opcode, registers)
 
 inst VPUSH(registers: list(vfp<f64>))
   asm    "vpush \{{registers}\}"
+  requires is_run(registers) && popcount(registers) <= 16
   bytes  float_list(0b10010, registers)
   serves save: f64
 
 inst VPOP(registers: list(vfp<f64>))
   asm    "vpop \{{registers}\}"
+  requires is_run(registers) && popcount(registers) <= 16
   bytes  float_list(0b01011, registers)
   serves restore: f64
 
@@ -100,6 +105,7 @@ immediate float_reach = -1012..1028 if value & 3 == 0
 
 inst VLDR_LITERAL<t: short_floats>(out dst: vfp<t>, place: label(float_reach))
   asm    "vldr {dst}, {place}"
+  also   "vldr.{t.bits} {dst}, {place}"
   bits   1110 1101 (place >= 8):1 fifth(dst):1 01 1111 four(dst):4 101 (t == f64):1 (magnitude(place - 8) >> 2):8
 
 inst DOUBLE_WORD(bits: int)
@@ -197,10 +203,12 @@ inst VCMP<t: short_floats>(a: vfp<t>, b: vfp<t>)
 
 inst VCMP_ZERO<t: short_floats>(a: vfp<t>)
   asm    "vcmp.{precision(t)} {a}, #0"
+  also   "vcmp.{precision(t)} {a}, #0.0"
   bytes  float_unary(always, t, 10, a, 0)
 
 inst VMRS()
   asm    "vmrs APSR_nzcv, fpscr"
+  also   "fmstat"
   bits   0xEEF1_FA10:32
   writes flags
 

@@ -137,6 +137,7 @@ inst IMUL<t: full>(inout dst: gpr<t>, src: gpr<t> | mem<t>)
 
 inst IMUL_IMM<t: full>(out dst: gpr<t>, src: gpr<t> | mem<t>, value: simm32)
   asm    "imul{suffix(t)} ${value}, {src}, {dst}"
+  also   "imul{suffix(t)} ${value}, {dst}" if src == dst
   bytes  if value in simm8 { plain(t, 0x6A, dst, src) [value:s8] } else { plain(t, 0x68, dst, src) [value:s32] }
   writes flags
   zeroes above t.bits

@@ -2,6 +2,7 @@
 
 inst XCHG<t: whole_bytes>(at: mem<t>, inout value: gpr<t>)
   asm    "xchg{suffix(t)} {value}, {at}"
+  also   "xchg{suffix(t)} {at}, {value}"
   bytes  plain(t, 0x86, value, at)
   select t atomic_swap(at, value)
 

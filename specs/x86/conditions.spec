@@ -17,6 +17,7 @@ inst CMP_IMM<t: whole_bytes>(a: gpr<t> | mem<t>, value: simm(t))
 
 inst TEST<t: whole_bytes>(a: gpr<t>, b: gpr<t> | mem<t>)
   asm    "test{suffix(t)} {a}, {b}"
+  also   "test{suffix(t)} {b}, {a}" if b is memory
   bytes  plain(t, 0x84, a, b)
   writes flags
   commutes

@@ -23,6 +23,7 @@ inst JCC_FAR(c: cc, target: label(-0x7FFF_FFFA..0x7FFF_FFFF))
 
 inst JMP_INDIRECT(target: gpr<word> | mem<word>)
   asm    "jmp{suffix(word)} *{target}"
+  also   "jmp *{target}"
   bytes  plain(i32, 0xFE, 4, target)
   select indirect_branch(target)
 
@@ -50,6 +51,7 @@ inst TAIL_CALL_INDIRECT(callee: tail_call_gpr<word>)
 
 inst CALL_GOT(got: gpr<i32>, callee: symbol) if word == i32
   asm    "calll *{callee}@GOT({got})"
+  requires got != esp
   bytes  FF [10 010 got:3] got_call(callee) 00 00 00 00
   calls
 

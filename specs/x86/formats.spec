@@ -23,8 +23,24 @@ fn address_text(m) =
 fn base_text(m) = if m.has_base { "{gpr<word>(m.base)}" } else { "" }
 fn index_text(m) = if m.has_index { ",{gpr<word>(m.index)},{1 << m.shift}" } else { "" }
 
+## An index need not have a scale, and 64-bit code may compute an address in 32 bits.
+fn unscaled_text(m) = "{displacement(m)}({base_text(m)}{if m.has_index { ",{gpr<word>(m.index)}" } else { "" }})"
+fn narrow_text(m) = "{displacement(m)}({if m.has_base { "{gpr<i32>(m.base)}" } else { "" }}{narrow_index_text(m)})"
+fn narrow_index_text(m) =
+  if m.has_index { ",{gpr<i32>(m.index)}{if m.shift == 0 && !m.names_slot { "" } else { ",{1 << m.shift}" }}" } else { "" }
+
 address mem
   asm  address_text(it)
+  also unscaled_text(it) if it.has_index
+  also "%fs:{address_text(it)}": 0x64
+  also "%gs:{address_text(it)}": 0x65
+  also "%fs:{unscaled_text(it)}": 0x64 if it.has_index
+  also "%gs:{unscaled_text(it)}": 0x65 if it.has_index
+  also "%cs:{address_text(it)}": 0x2E
+  also "%ds:{address_text(it)}": 0x3E
+  also "%es:{address_text(it)}": 0x26
+  also narrow_text(it): 0x67 if word == i64 && !is_bare(it)
+  requires it.shift in 0..3 && !(it.has_index && it.index == esp)
   mode base offset(simm32)
   mode base index(1, 2, 4, 8) offset(simm32)
   mode symbol offset(symbol_offset)
@@ -33,12 +49,17 @@ address mem
   mode symbol base index(1, 2, 4, 8) offset(symbol_offset) if !pic
 
 ## Without a REX prefix, the numbers of `spl` to `dil` mean `ah` to `bh`.
-fn is_new_byte(r) = r.type == i8 && r is register && r >= 4
+fn is_new_byte(r) = r.type == i8 && r is register && r in 4..15
+## Only assembly text names those four. They are numbered from here, so that their low bits are the encoding.
+const high_byte = 20
+fn high_bit(r) = if r.type == i8 { if r is register { r[4] } else { 0 } } else { 0 }
 
 format rex(wide, reg, rm)
   if word == i64 {
     let extension = reg[3] << 2 | (if rm is memory { rm.index[3] << 1 | rm.base[3] } else { rm[3] })
-    if wide || extension != 0 || is_new_byte(reg) || is_new_byte(rm) { [0100 wide:1 extension[2:0]] }
+    if wide || extension != 0 || is_new_byte(reg) || is_new_byte(rm) {
+      [0100 wide:1 (extension | (high_bit(reg) | high_bit(rm)) << 3):3]
+    }
   }
 
 ## The prefixes that make an instruction work on `t`.

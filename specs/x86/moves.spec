@@ -60,6 +60,7 @@ rule i64 const(k: (0..0xFFFF_FFFF)) => MOV_IMM(k << 32 >> 32)
 
 inst MOV_IMM64(out dst: gpr<i64>, value: int) if word == i64
   asm    "mov{if value in simm32 { "" } else { "abs" }}q ${value}, {dst}"
+  also   "movq ${value}, {dst}"
   bytes  if value in simm32 { plain(i64, 0xC6, 0, dst) [value:s32] } else { rex(true, 0, dst) [10111 dst[2:0]] [value:64] }
   select i64 const(value)
 

@@ -20,18 +20,22 @@ relocation relative = symbol - end if word == i64
   bits value:s32
 relocation plt = callee - end if word == i64
   elf  4
+  operator "" "@PLT"
   bits value:s32
 relocation got_load = got_entry - end if word == i64
   elf  42
   bits value:s32
 relocation tls_dynamic = tls_descriptor - place if word == i64
   elf  19
+  operator "" "@TLSGD"
   bits value:s32
 relocation tls_initial = tls_offset_entry - end if word == i64
   elf  22
+  operator "" "@GOTTPOFF"
   bits value:s32
 relocation tls_local = tls_offset if word == i64
   elf  23
+  operator "" "@TPOFF"
   bits value:s32
 
 relocation absolute = symbol if word == i32
@@ -42,9 +46,11 @@ relocation distance32 = symbol - place if word == i32
   bits value[31:0]
 relocation plt = callee - end if word == i32
   elf  4
+  operator "" "@PLT"
   bits value[31:0]
 relocation got_offset = symbol - got if word == i32
   elf  9
+  operator "" "@GOTOFF"
   bits value[31:0]
 relocation got_distance = got - place if word == i32
   elf  10
@@ -54,15 +60,19 @@ relocation got_load = got_entry - got if word == i32
   bits value[31:0]
 relocation got_call = got_entry - got if word == i32
   elf  3
+  operator "" "@GOT"
   bits value[31:0]
 relocation tls_dynamic = tls_descriptor - got if word == i32
   elf  18
+  operator "" "@TLSGD"
   bits value[31:0]
 relocation tls_initial = tls_offset_entry - got if word == i32
   elf  16
+  operator "" "@GOTNTPOFF"
   bits value[31:0]
 relocation tls_local = tls_offset if word == i32
   elf  17
+  operator "" "@NTPOFF"
   bits value[31:0]
 
 inst LEA_SYMBOL(out dst: gpr<i64>, s: symbol) if word == i64
@@ -121,6 +131,7 @@ inst GOT_BASE(out dst: gpr<i32>) if word == i32
 
 inst LOAD_GOT(out dst: gpr<i32>, got: gpr<i32>, s: symbol) if word == i32
   asm    "movl {s}@GOT({got}), {dst}"
+  requires got != esp
   bytes  8B [10 dst:3 got:3] got_load(s) 00 00 00 00
 
 rule s @ symbol() if word == i32 && s.is_direct && s.offset in symbol_offset && pic => LEA<i32>([s])
@@ -142,6 +153,7 @@ inst TLS_LOCAL_OFFSET(out dst: gpr<i32>, s: symbol) if word == i32
 
 inst TLS_INITIAL_OFFSET(out dst: gpr<i32>, got: gpr<i32>, s: symbol) if word == i32
   asm    "movl {s}@GOTNTPOFF({got}), {dst}"
+  requires got != esp
   bytes  8B [10 dst:3 got:3] tls_initial(s) 00 00 00 00
 
 inst TLS_GET_ADDRESS(out dst: eax<i32>, got: ebx<i32>, s: symbol) if word == i32

@@ -50,6 +50,7 @@ table x87_arithmetic(mnemonic, opcode)
 
 inst X87_BINARY<op: x87_arithmetic>()
   asm    "{op.mnemonic} %st, %st(1)"
+  also   op.mnemonic
   bytes  DE [op.opcode:8]
 
 rule<op: x87_arithmetic> f80 op(a, b) => FLD<f80>(a); FLD<f80>(b); X87_BINARY<op>(); POP_X87<f80>()

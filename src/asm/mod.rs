@@ -20,7 +20,7 @@ use crate::index::IdVec;
 use crate::ir::{ComdatId, Global, GlobalId, GlobalKind, Linkage, Module, Place, Symbol, Variable, Visibility};
 use crate::layout::names::{self, definition, write_block, write_decimal, write_global, write_name, write_symbol};
 use crate::layout::{MARK, Plan, SectionId, SharedData};
-use crate::target::AttributeValue;
+use crate::target::{AttributeValue, intel};
 
 pub struct Writer<'a> {
     plan: Plan<'a>,
@@ -45,6 +45,11 @@ impl<'a> Writer<'a> {
         if !plan.file_name().is_empty() {
             out.extend_from_slice(b"\t.file\t");
             write_string(&mut out, plan.file_name());
+        }
+        for line in module.assembly.split_inclusive(|&byte| byte == b'\n') {
+            // To LLVM, which writes this line, registers have no mark in that dialect. GNU `as` must be told.
+            let is_short = line.trim_ascii() == intel::SHORT_START.as_bytes();
+            out.extend(if is_short { intel::START.as_bytes() } else { line.trim_ascii_end() }.iter().chain(b"\n"));
         }
         let (numbered, seen, shared, slot_names, debug) = Default::default();
         Ok(Self {

@@ -3,6 +3,8 @@
 //! The whole output is made in memory before its file is touched. Every failure ends in one message and status 1.
 
 mod arguments;
+#[cfg(feature = "assembler")]
+mod assemble;
 mod driver;
 mod files;
 mod inspection;
@@ -38,6 +40,10 @@ const BYTES_PER_THREAD: usize = 32 << 10;
 
 /// Does what this process's arguments ask for, with `machines` as the targets to choose from.
 pub fn main(machines: &[&'static Machine]) -> ExitCode {
+    #[cfg(feature = "assembler")]
+    if std::env::args_os().nth(1).is_some_and(|word| word == "as") {
+        return assemble::main(machines, std::env::args_os().skip(2));
+    }
     #[cfg(feature = "workbench")]
     if std::env::args_os().nth(1).is_some_and(|word| word == "spec") {
         return spec::main(std::env::args_os().skip(2));

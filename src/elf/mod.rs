@@ -4,6 +4,7 @@
 //! does. The section table runs: the null section, the groups, each of the unit's sections followed by its
 //! relocations, and the tables that every object has.
 
+mod named;
 mod symbols;
 
 use std::io::{self, Write};
@@ -43,7 +44,7 @@ impl Object {
         let mut file = File::new(encoder);
 
         for (comdat, members) in numbers.groups() {
-            let flags = if session.module.comdats[comdat].deduplicate { elf::GRP_COMDAT.0 } else { 0 };
+            let flags = if unit.plan.comdat(comdat).deduplicate { elf::GRP_COMDAT.0 } else { 0 };
             let words = [flags].iter().chain(members).flat_map(|word| word.to_le_bytes()).collect();
             let (sh_link, sh_info) = (numbers.symbol_table, symbols.signature(comdat));
             file.add(&[b".group"], SectionHeader { sh_link, sh_info, ..encoder.comdat_section_header() }, words);
@@ -72,8 +73,12 @@ impl Object {
         file.add(&[b".comment"], comment, format!("\0{}\0", layout::MARK).into_bytes());
         file.add(&[b".note.GNU-stack"], plain(elf::SHT_PROGBITS, SectionFlags(0)), Vec::new());
 
-        let uses_extensions = unit.plan.sections.iter().any(|section| section.has(elf::SHF_GNU_RETAIN))
-            || session.module.globals.iter().any(|global| matches!(global.kind, GlobalKind::Indirect { .. }));
+        let uses_extensions =
+            unit.plan.sections.iter().any(|section| section.has(elf::SHF_GNU_RETAIN))
+                || unit.named.symbols.iter().map(|symbol| &symbol.attributes).any(|stated| {
+                    stated.kind == Some(elf::STT_GNU_IFUNC) || stated.binding == Some(elf::STB_GNU_UNIQUE)
+                })
+                || session.module.globals.iter().any(|global| matches!(global.kind, GlobalKind::Indirect { .. }));
         file.finish(&FileHeader {
             os_abi: if uses_extensions { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
             abi_version: 0,
@@ -142,7 +147,7 @@ struct Numbers {
 impl Numbers {
     fn new(unit: &Unit<'_>) -> Self {
         let mut members = IdVec::<ComdatId, Vec<u32>>::default();
-        members.reset(unit.plan.session.module.comdats.len(), Vec::new());
+        members.reset(unit.plan.comdat_count(), Vec::new());
         let mut sections = IdVec::default();
         let mut next = 1;
         for (section, contents) in unit.plan.sections.iter().zip(unit.contents.iter()) {

@@ -12,7 +12,7 @@ use super::{ElfEncoder, Numbers};
 use crate::error::Result;
 use crate::index::IdVec;
 use crate::ir::{ComdatId, GlobalId, GlobalKind, Linkage, Symbol, Visibility};
-use crate::layout::names::{definition, global_name, write_symbol};
+use crate::layout::names::{global_name, write_symbol};
 use crate::layout::{self, Fixup, Local, Location, SectionId, Target, Unit};
 use crate::target::RelocationBase;
 
@@ -37,7 +37,7 @@ pub(super) struct SymbolTable {
     globals: Vec<Sym>,
     of_globals: IdVec<GlobalId, Option<Handle>>,
     of_sections: IdVec<SectionId, Option<Handle>>,
-    of_others: FxHashMap<Target, Handle>,
+    pub(super) of_others: FxHashMap<Target, Handle>,
     signatures: FxHashMap<ComdatId, Handle>,
 }
 
@@ -62,10 +62,12 @@ impl SymbolTable {
                 table.global(unit, numbers, id);
             }
         }
+        table.add_named(unit, numbers);
         for (group, (comdat, _)) in (1..).zip(numbers.groups()) {
-            let name = &module.comdats[comdat].name;
-            let signature = match unit.plan.symbol(name) {
-                Some(id) => table.global(unit, numbers, id),
+            let name = &unit.plan.comdat(comdat).name;
+            let named = unit.named.by_name.get(&**name).map(|&named| unit.named_target(named));
+            let signature = match unit.plan.symbol(name).map(Target::Global).or(named) {
+                Some(target) => table.of_target(unit, numbers, target),
                 None => table.add(name, Sym { section: Some(group), ..undefined(elf::STB_LOCAL, elf::STT_NOTYPE) }),
             };
             table.signatures.insert(comdat, signature);
@@ -105,7 +107,7 @@ impl SymbolTable {
         self.index(self.signatures[&comdat])
     }
 
-    fn add(&mut self, name: &[u8], mut symbol: Sym) -> Handle {
+    pub(super) fn add(&mut self, name: &[u8], mut symbol: Sym) -> Handle {
         if !name.is_empty() {
             symbol.st_name = self.names.len() as u32;
             self.names.extend_from_slice(name);
@@ -129,11 +131,14 @@ impl SymbolTable {
         if let Some(Location { section, offset }) = by_section {
             return (self.section(numbers, section), fixup.addend.wrapping_add_unsigned(offset));
         }
-        let symbol = match fixup.target {
+        (self.of_target(unit, numbers, fixup.target), fixup.addend)
+    }
+
+    pub(super) fn of_target(&mut self, unit: &Unit<'_>, numbers: &Numbers, target: Target) -> Handle {
+        match target {
             Target::Global(id) => self.global(unit, numbers, id),
             target => self.of_others.get(&target).copied().unwrap_or_else(|| self.other(unit, numbers, target)),
-        };
-        (symbol, fixup.addend)
+        }
     }
 
     fn section(&mut self, numbers: &Numbers, section: SectionId) -> Handle {
@@ -154,8 +159,8 @@ impl SymbolTable {
             Linkage::Weak => (elf::STB_WEAK, global.visibility),
             Linkage::Internal | Linkage::Private => (elf::STB_LOCAL, Visibility::Default),
         };
-        let kind = symbol_type(unit, id);
-        let mut symbol = match (unit.globals[id], &global.kind) {
+        let kind = unit.symbol_type(id);
+        let symbol = match (unit.globals[id], &global.kind) {
             (Some(extent), _) => Sym { st_size: extent.size, ..defined(numbers, extent.start, binding, kind) },
             (None, GlobalKind::Variable(common)) => Sym {
                 st_shndx: elf::SHN_COMMON,
@@ -165,20 +170,20 @@ impl SymbolTable {
             },
             (None, _) => undefined(binding, kind),
         };
-        symbol.st_other = symbol.st_other.with_visibility(match visibility {
-            Visibility::Default => elf::STV_DEFAULT,
-            Visibility::Hidden => elf::STV_HIDDEN,
-            Visibility::Protected => elf::STV_PROTECTED,
-        });
-        let symbol = self.add(&global_name(module, id), symbol);
+        let (name, symbol) = (global_name(module, id), with_visibility(symbol, visibility));
+        let symbol = match unit.named.of_globals.get(&id) {
+            Some(&named) => self.add_stated(unit, numbers, &name, symbol, &unit.named.symbols[named]),
+            None => self.add(&name, symbol),
+        };
         *self.of_globals[id].insert(symbol)
     }
 
     /// Makes the symbol of a label, a constant, a local alias or an import.
     fn other(&mut self, unit: &Unit<'_>, numbers: &Numbers, target: Target) -> Handle {
         let (function, symbol, kind) = match target {
-            Target::Global(id) | Target::Definition(id) => (id, Symbol::Global(id), symbol_type(unit, id)),
+            Target::Global(id) | Target::Definition(id) => (id, Symbol::Global(id), unit.symbol_type(id)),
             Target::Import(index) => (GlobalId::NONE, Symbol::Runtime(unit.imports[index as usize]), elf::STT_NOTYPE),
+            Target::Named(index) => return self.named(unit, numbers, index),
             Target::Section(section) => return self.section(numbers, section),
             Target::Local(id) => {
                 let Local { function, symbol, .. } = unit.locals[id];
@@ -196,23 +201,20 @@ impl SymbolTable {
     }
 }
 
-fn symbol_type(unit: &Unit<'_>, id: GlobalId) -> SymbolType {
-    let module = unit.plan.session.module;
-    let global = &module.globals[definition(module, id)];
-    match global.kind {
-        _ if global.thread_local.is_some() => elf::STT_TLS,
-        GlobalKind::Function => elf::STT_FUNC,
-        GlobalKind::Variable(_) => elf::STT_OBJECT,
-        GlobalKind::Indirect { .. } => elf::STT_GNU_IFUNC,
-        _ => elf::STT_NOTYPE,
-    }
+pub(super) fn with_visibility(mut symbol: Sym, visibility: Visibility) -> Sym {
+    symbol.st_other = symbol.st_other.with_visibility(match visibility {
+        Visibility::Default => elf::STV_DEFAULT,
+        Visibility::Hidden => elf::STV_HIDDEN,
+        Visibility::Protected => elf::STV_PROTECTED,
+    });
+    symbol
 }
 
-fn undefined(binding: SymbolBind, kind: SymbolType) -> Sym {
+pub(super) fn undefined(binding: SymbolBind, kind: SymbolType) -> Sym {
     let (st_other, st_shndx) = (elf::SymbolOther(0), SymbolSection(0));
     Sym { section: None, st_name: 0, st_info: binding | kind, st_other, st_shndx, st_value: 0, st_size: 0 }
 }
 
-fn defined(numbers: &Numbers, location: Location, binding: SymbolBind, kind: SymbolType) -> Sym {
+pub(super) fn defined(numbers: &Numbers, location: Location, binding: SymbolBind, kind: SymbolType) -> Sym {
     Sym { section: Some(numbers.sections[location.section]), st_value: location.offset, ..undefined(binding, kind) }
 }

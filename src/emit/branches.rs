@@ -46,7 +46,7 @@ impl Branches {
         self.addresses.clear();
     }
 
-    fn offset_of(&self, label: u32) -> u32 {
+    pub fn offset_of(&self, label: u32) -> u32 {
         self.offset_at(self.labels[label as usize])
     }
 
@@ -206,8 +206,7 @@ impl Emitter<'_> {
             self.out.extend_from_slice(&rest[copied..site.offset as usize]);
             copied = site.offset as usize;
             match site.form {
-                FormId::NONE if site.size == 0 => {}
-                FormId::NONE => self.inst(self.machine.hooks.pad, &[site.size.into()]),
+                FormId::NONE => self.pad(site.size as usize),
                 form => {
                     if self.machine.form(form).is(FormTraits::DATA) {
                         self.address = addresses.next().unwrap_or_default();

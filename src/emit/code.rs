@@ -27,6 +27,8 @@ pub struct Code {
     pub labels: Vec<u32>,
     /// The label of each of the function's exported blocks.
     pub exported_blocks: Vec<(Block, u32)>,
+    /// The offset of each statement of inline assembly, and what it needs of the module. Empty for text.
+    pub statements: Vec<(u32, crate::layout::Assembled)>,
     /// Empty unless this is verbose text.
     pub slots: SlotSymbols,
     /// `None` without debug information.
@@ -101,6 +103,14 @@ pub enum UnwindStep {
     Saved {
         register: u16,
         offset: i32,
+    },
+    /// Only assembly text says these four: a register is as it was on entry, lost, never changed, or in another.
+    Restored(u16),
+    Undefined(u16),
+    Unchanged(u16),
+    Moved {
+        register: u16,
+        to: u16,
     },
     RememberState,
     RestoreState,

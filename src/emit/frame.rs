@@ -199,9 +199,17 @@ impl<'a> Writer<'a> {
         self.pending -= amount;
         self.emitter.scratch = None;
         if !self.mir.frame.has_frame_pointer {
-            self.unwind(UnwindStep::FrameOffset(
-                (self.frame.pushed_bytes + self.frame.reserved_bytes + self.pending) as i32,
-            ));
+            self.unwind(UnwindStep::FrameOffset(self.frame_offset() as i32));
+        }
+    }
+
+    /// How far the canonical frame address lies above the register that unwinders find it by.
+    pub(super) fn frame_offset(&self) -> i64 {
+        let Frame { frame_pointer_depth, pushed_bytes, reserved_bytes, .. } = *self.frame;
+        if self.mir.frame.has_frame_pointer {
+            frame_pointer_depth
+        } else {
+            pushed_bytes + reserved_bytes + self.pending
         }
     }
 

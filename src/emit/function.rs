@@ -1,5 +1,6 @@
 //! Emits one function: its blocks in order, the jumps between them, and the code on their edges.
 
+use super::assembly::{ModuleDefinitions, Statements};
 use super::branches::Branches;
 use super::frame::Frame;
 use super::handlers::{CallRanges, settle_ranges};
@@ -31,6 +32,7 @@ pub struct Workspace {
     bytes: Vec<u8>,
     /// Edges whose code is yet to be emitted, away from both their blocks.
     detours: Vec<EdgeId>,
+    definitions: ModuleDefinitions,
     /// If it is wanted: what the last function's code consists of.
     pub emitted: Option<Vec<Emitted>>,
 }
@@ -50,6 +52,7 @@ pub(super) struct Writer<'a> {
     pub calls: CallRanges,
     /// If indirect branches must land on marks: the labels that get one, in order.
     pub marked_labels: Option<Vec<u32>>,
+    pub statements: Statements<'a>,
     optimizes_speed: bool,
 }
 
@@ -86,6 +89,7 @@ impl Workspace {
             rows: Rows::new(function, machine.object.unwind_format),
             calls: CallRanges::default(),
             marked_labels: session.module.protection.branches.then(Vec::new),
+            statements: Statements::new(session.module, &mut self.definitions),
             optimizes_speed: session.options.level == Level::O2 && !function.attributes.optimize_size,
         };
         if is_text && session.options.verbose {
@@ -99,7 +103,7 @@ impl Workspace {
             .map(|&block| (block, writer.final_label(cfg.address_label(function, block))));
         let mut code = Code { exported_blocks: exported.collect(), data, features, ..Code::default() };
         writer.add_handlers(&mut code);
-        let Writer { mut emitter, mut rows, .. } = writer;
+        let Writer { mut emitter, mut rows, statements, .. } = writer;
         let trace = emitter.trace.take();
         code.align_log2 = if function.attributes.optimize_size {
             machine.object.code_fill.len().ilog2()
@@ -120,8 +124,9 @@ impl Workspace {
             }
             code.handlers.inspect(|handlers| settle_ranges(&mut code.data[handlers.table as usize], &code.labels));
             code.data_ranges = emitter.data_ranges();
-            code.relocations = emitter.relocations;
+            code.relocations = std::mem::take(&mut emitter.relocations);
         }
+        statements.give_to(&mut code, &emitter)?;
         if let Some(trace) = trace {
             let emitted = trace.finish(&emitter.branches, code.bytes.len());
             let lines = || Box::new(Lines::new(machine, function, cfg, &trace, &emitted));
@@ -271,7 +276,9 @@ impl Writer<'_> {
         }
         let is_dispatch = block.exit == Exit::Indirect && block.insts.len() <= MAX_COPIED_DISPATCH;
         let is_return = block.exit == Exit::Nowhere && block.insts.len() == 1 && self.frame.is_empty(self.machine);
-        if (is_dispatch || is_return) && self.optimizes_speed && !self.cfg.nodes[self.cfg.edges[edge].from].is_cold {
+        // Inline assembly may have labels, which a copy would define again.
+        let may_copy = self.optimizes_speed && self.mir.statements.is_empty();
+        if (is_dispatch || is_return) && may_copy && !self.cfg.nodes[self.cfg.edges[edge].from].is_cold {
             self.insts(block.insts);
         } else {
             self.emitter.inst(self.machine.hooks.jump, &[target.0.into()]);
@@ -397,7 +404,7 @@ impl Writer<'_> {
     }
 
     /// Makes a value's slot the emitter's address. Gives the field that stands for memory.
-    fn address_spilled(&mut self, operand: Operand, kind: u8) -> i64 {
+    pub(super) fn address_spilled(&mut self, operand: Operand, kind: u8) -> i64 {
         let mut address = Address::default();
         self.resolve_slot(self.mir.registers[operand.vreg()].slot, &mut address);
         self.emitter.address = address;
@@ -417,6 +424,9 @@ impl Writer<'_> {
             FormId::WRITE_REGISTER => {
                 self.emitter.scratch = None;
                 return self.copy_word(Reg(operands[1].value as u8), operands[0].reg);
+            }
+            FormId::ASSEMBLY if operands.first().is_some_and(|first| first.role == Role::Immediate) => {
+                return self.inline_assembly(inst);
             }
             FormId::ADJUST_STACK => return self.adjust_for_call(self.mir.number(operands[0])),
             _ => return,

@@ -43,6 +43,14 @@ impl Instance {
         })
     }
 
+    /// The bytes and relocations of a form that is no sequence, if its operands fit.
+    pub fn encode_alone(&self) -> Option<(Vec<u8>, Vec<super::Relocation>)> {
+        let mut emitter = Emitter::new(self.machine, self.features);
+        emitter.address = self.address;
+        emitter.encode(self.form, &self.fields);
+        emitter.misfit.is_none().then_some((emitter.out, emitter.relocations))
+    }
+
     /// The lines of assembly text. A label operand is relative to `.`, and a sequence's own labels are named as those
     /// of `function` would be.
     pub fn text(&self, function: GlobalId) -> String {

@@ -76,6 +76,12 @@ impl Emitter<'_> {
             UnwindStep::Frame { register, offset } => self.directive(".cfi_def_cfa", &[register.into(), offset.into()]),
             UnwindStep::FrameOffset(offset) => self.directive(".cfi_def_cfa_offset", &[offset.into()]),
             UnwindStep::Saved { register, offset } => self.directive(".cfi_offset", &[register.into(), offset.into()]),
+            UnwindStep::Restored(_)
+            | UnwindStep::Undefined(_)
+            | UnwindStep::Unchanged(_)
+            | UnwindStep::Moved { .. } => {
+                unreachable!("inline assembly is printed as it is")
+            }
             UnwindStep::RememberState => self.directive(".cfi_remember_state", &[]),
             UnwindStep::RestoreState => self.directive(".cfi_restore_state", &[]),
         }

@@ -101,7 +101,7 @@ pub struct CallSite {
 }
 
 /// An inline assembly statement.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct InlineAsm {
     pub text: Arc<[u8]>,
     /// One for each result.
@@ -110,10 +110,24 @@ pub struct InlineAsm {
     pub inputs: Vec<Constraint>,
     /// Register names, `memory` and `cc`, without braces.
     pub clobbers: Vec<Arc<str>>,
+    /// The numbers by which the text names the labels that it may jump to. If there are any, the last output says
+    /// which was taken, counting from 1, or else is 0.
+    pub labels: std::ops::Range<u32>,
+    pub is_intel: bool,
+    /// The stack must be as aligned as for a call.
+    pub aligns_stack: bool,
+}
+
+impl InlineAsm {
+    /// Whether it is more than a barrier to optimization.
+    pub fn has_code(&self) -> bool {
+        let has_condition = self.outputs.iter().any(|output| output.condition().is_some());
+        !self.text.trim_ascii().is_empty() || !self.labels.is_empty() || has_condition
+    }
 }
 
 /// Where an operand of inline assembly may be.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Constraint {
     /// Letters such as `rm`, or a register such as `{ax}`: the first alternative, without modifiers.
     pub codes: Arc<str>,
@@ -123,4 +137,13 @@ pub struct Constraint {
     pub indirect: bool,
     /// The output whose register this input shares.
     pub tied_to: Option<u32>,
+    /// What the text calls the operand. The words of a wide one follow one another, and all have its number.
+    pub number: u32,
+}
+
+impl Constraint {
+    /// The name of the condition that an output such as `{@ccz}` is.
+    pub fn condition(&self) -> Option<&str> {
+        self.codes.strip_prefix("{@cc")?.strip_suffix('}')
+    }
 }

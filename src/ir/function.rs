@@ -178,6 +178,8 @@ pub struct Attributes {
     /// The function neither unwinds nor asks for an unwind table.
     pub no_unwind_table: bool,
     pub no_red_zone: bool,
+    /// The body is inline assembly, and gets no frame.
+    pub is_naked: bool,
     /// The stack may be less aligned on entry than the convention says.
     pub realign_stack: bool,
     pub optimize_size: bool,

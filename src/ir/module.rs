@@ -20,6 +20,8 @@ pub struct Module {
     pub word_bytes: Option<u8>,
     pub globals: IdVec<GlobalId, Global>,
     pub comdats: IdVec<ComdatId, Comdat>,
+    /// Module-level assembly text.
+    pub assembly: std::sync::Arc<[u8]>,
     pub constructors: Vec<Structor>,
     pub destructors: Vec<Structor>,
     /// The code is for an executable, not a shared library, even if it is position-independent.

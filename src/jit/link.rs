@@ -55,6 +55,10 @@ impl<'a> Linker<'a> {
                 let global = &self.unit.plan.session.module.globals[id];
                 (&*global.name, global.linkage == Linkage::Weak)
             }
+            Target::Named(index) => {
+                let symbol = &self.unit.named.symbols[index as usize];
+                (&*symbol.name, symbol.is_weak())
+            }
             Target::Definition(_) | Target::Local(_) | Target::Section(_) => unreachable!("the unit defines it"),
         };
         (CString::new(name).expect("the plan refuses names with zeros"), is_weak)

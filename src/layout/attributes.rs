@@ -1,8 +1,10 @@
 //! Build attributes: what a module's code asks of the processor and of the code that it links with.
 
+use std::collections::BTreeMap;
+
 use gimli::leb128::write::Leb128;
 
-use super::Plan;
+use super::{Plan, StatedAttribute};
 use crate::target::{AttributeValue, Features};
 
 impl Plan<'_> {
@@ -47,11 +49,15 @@ impl Plan<'_> {
         const VERSION: u8 = b'A';
         const WHOLE_FILE: u8 = 1;
         let mut pairs = Vec::new();
-        for (tag, value) in self.attributes() {
+        let own = self.attributes().into_iter().map(|(tag, value)| match value {
+            AttributeValue::Number(number) => (tag, StatedAttribute::Number(number)),
+            AttributeValue::Text(text) => (tag, StatedAttribute::Text(text.into())),
+        });
+        for (tag, value) in own.chain(self.stated_attributes.iter().cloned()).collect::<BTreeMap<_, _>>() {
             pairs.extend(Leb128::unsigned(tag.into()).bytes());
             match value {
-                AttributeValue::Number(number) => pairs.extend(Leb128::unsigned(number.into()).bytes()),
-                AttributeValue::Text(text) => pairs.extend(text.bytes().chain([0])),
+                StatedAttribute::Number(number) => pairs.extend(Leb128::unsigned(number.into()).bytes()),
+                StatedAttribute::Text(text) => pairs.extend(text.into_iter().chain([0])),
             }
         }
         let vendor = self.session.machine.object.attribute_vendor.as_bytes();

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use super::check::{data_relocation, max_size};
 use super::debug::DebugSections;
 use super::names::has_local_alias;
-use super::sections::READ_ONLY;
 use super::unwind::{Pointer, UnwindTable};
 use super::{Contents, Extent, Fixup, Local, LocalId, Location, Plan, Section, SectionId, SharedData, Target, Unit};
 use crate::emit::{Code, LocalData};
@@ -21,7 +20,7 @@ use crate::target::exception_index::{self, Entry, Prologue};
 use crate::target::{RelocationBase, RelocationOrigin, UnwindFormat};
 
 pub struct Builder<'a> {
-    unit: Unit<'a>,
+    pub(super) unit: Unit<'a>,
     unwind: UnwindTable,
     shared: SharedData<LocalId>,
     /// What each global means to code and to relative fields: its local alias, if it has one.
@@ -43,14 +42,24 @@ impl<'a> Builder<'a> {
         let target = |id| if has_local_alias(module, id) { Target::Definition(id) } else { Target::Global(id) };
         nearest.extend(module.globals.ids().map(target));
         let unwind = UnwindTable::new(&plan.session.machine.object);
-        let (contents, locals) = Default::default();
-        let unit = Unit { plan, contents, globals, locals, imports: Vec::new(), unwind: None, markers: Vec::new() };
+        let (contents, locals, named) = Default::default();
+        let unit =
+            Unit { plan, contents, globals, locals, named, imports: Vec::new(), unwind: None, markers: Vec::new() };
         let (shared, runtime, blocks, personalities, data) = Default::default();
         Self { unit, unwind, shared, nearest, runtime, blocks, personalities, data, debug: None }
     }
 
     pub fn add_function(&mut self, id: GlobalId, code: &Code) -> Result<()> {
-        self.place_function(id, code).map_err(|error| self.unit.plan.blame(error, id))
+        let placed = self.place_function(id, code).and_then(|()| {
+            code.statements.iter().try_for_each(|(offset, assembled)| {
+                let start = self.unit.globals[id].expect("the function is placed").start;
+                self.add_assembled(
+                    assembled,
+                    Some((id, Location { offset: start.offset + u64::from(*offset), ..start })),
+                )
+            })
+        });
+        placed.map_err(|error| self.unit.plan.blame(error, id))
     }
 
     /// Adds everything but the functions, all of which are in by now.
@@ -63,6 +72,7 @@ impl<'a> Builder<'a> {
             self.fill_variable(id, variable).map_err(|error| self.unit.plan.blame(error, id))?;
         }
         self.fill_structors()?;
+        self.join_named()?;
         self.fill_unwind_table()?;
         self.debug.take().map_or(Ok(()), |debug| debug.add_to(&mut self.unit))?;
         self.unit.contents.resize_with(self.unit.plan.sections.len(), Contents::default);
@@ -70,7 +80,7 @@ impl<'a> Builder<'a> {
         Ok(self.unit)
     }
 
-    fn reserve(&mut self, section: SectionId, size: u64, align_log2: u8) -> Result<Location> {
+    pub(super) fn reserve(&mut self, section: SectionId, size: u64, align_log2: u8) -> Result<Location> {
         let Unit { plan, contents, .. } = &mut self.unit;
         contents.resize_with(plan.sections.len(), Contents::default);
         let limit = max_size(&plan.session.machine.object);
@@ -176,7 +186,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Puts a marker, if the target has such, in place of any earlier one at `offset` from `start`.
-    fn mark(&mut self, start: Location, offset: u32, marker: &'static str) {
+    pub(super) fn mark(&mut self, start: Location, offset: u32, marker: &'static str) {
         if !marker.is_empty() {
             let place = Location { offset: start.offset + u64::from(offset), ..start };
             self.unit.markers.pop_if(|last| last.0 == place);
@@ -367,14 +377,16 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
         let format = &self.unit.plan.session.machine.object;
-        let section = self.unit.plan.section(Section {
-            name: b".eh_frame".into(),
-            kind: elf::SectionType(format.unwind_section_type),
-            ..READ_ONLY.into()
-        });
-        self.append(section, &table.bytes.into_vec(), format.word_bytes.ilog2() as u8)?;
+        let section = self.unit.plan.section(Section::call_frames(format));
+        let start = self.append(section, &table.bytes.into_vec(), format.word_bytes.ilog2() as u8)?.offset;
         let kind = data_relocation(format, UnwindTable::POINTER_SIZE, RelocationOrigin::Place)?;
-        let fixup = |&(offset, Pointer { target, addend, owner })| Fixup { offset, kind, target, addend, owner };
+        let fixup = |&(offset, Pointer { target, addend, owner })| Fixup {
+            offset: start + offset,
+            kind,
+            target,
+            addend,
+            owner,
+        };
         self.unit.contents[section].fixups.extend(table.fields.iter().map(fixup));
         self.unit.unwind = Some(section);
         Ok(())

@@ -27,6 +27,14 @@ impl Contents {
         offset
     }
 
+    /// Stores `bytes` at the end.
+    pub fn append(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            let offset = self.reserve(bytes.len() as u64, 0);
+            self.write(offset, bytes);
+        }
+    }
+
     /// Stores `bytes` at `offset`, which is no earlier than where the last write began.
     pub(super) fn write(&mut self, offset: u64, bytes: &[u8]) {
         match self.runs.last_mut() {

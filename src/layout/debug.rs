@@ -8,7 +8,7 @@ use super::unwind::UnwindTable;
 use super::{Contents, Fixup, Section, SectionId, Target, Unit};
 use crate::dwarf::{DebugInfo, Point};
 use crate::emit::Lines;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{GlobalId, Piece};
 use crate::target::{ObjectFormat, RelocationOrigin};
 
@@ -73,6 +73,9 @@ impl Unit<'_> {
         };
         let fixups = fields.into_iter().map(fixup).collect::<Result<_>>()?;
         self.contents.resize_with(self.plan.sections.len(), Contents::default);
+        if self.contents[id].size != 0 {
+            return Err(Error::unsupported("debug information both in a module and in its assembly text"));
+        }
         let (size, runs) = (bytes.len() as u64, vec![Piece { offset: 0, bytes }]);
         self.contents[id] = Contents { size, align_log2: 0, runs, fixups };
         Ok(())

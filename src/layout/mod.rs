@@ -4,6 +4,7 @@
 //! written straight from it. For an object or the JIT, a [`Builder`] fills the sections with bytes and gives a
 //! [`Unit`], in which only the fields that need a linker are left open.
 
+mod assembled;
 mod attributes;
 mod builder;
 mod check;
@@ -15,6 +16,7 @@ mod sections;
 mod unit;
 mod unwind;
 
+pub use assembled::*;
 pub use builder::Builder;
 pub use contents::{Contents, patch};
 pub use names::write_symbol;

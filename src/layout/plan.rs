@@ -9,13 +9,13 @@ use std::collections::hash_map::Entry;
 use object::elf;
 use rustc_hash::FxHashMap;
 
-use super::check;
 use super::names::{definition, global_name};
 use super::sections::{self, DEFAULT_PRIORITY, Section, SectionId, Standard};
+use super::{StatedAttribute, check};
 use crate::emit::LocalData;
 use crate::error::{Error, Result};
 use crate::index::IdVec;
-use crate::ir::{GlobalId, GlobalKind, Linkage, Place, Structor, Variable};
+use crate::ir::{Comdat, ComdatId, GlobalId, GlobalKind, Linkage, Place, Structor, Variable};
 use crate::options::Output;
 use crate::pipeline::Session;
 use crate::target::{Features, UnwindFormat, exception_index};
@@ -27,6 +27,12 @@ pub struct Plan<'a> {
     pub structors: Vec<(SectionId, GlobalId)>,
     /// The features of all functions so far, if there is one.
     pub(super) used_features: Option<Features>,
+    /// The build attributes that assembly text states, in order.
+    pub(super) stated_attributes: Vec<(u32, StatedAttribute)>,
+    /// The groups that only assembly text has. Their numbers follow those of the module's.
+    groups: Vec<Comdat>,
+    /// All groups by name, once assembly text has named one.
+    group_ids: FxHashMap<Box<[u8]>, ComdatId>,
     /// Finds a section by all but its being writable, so that a named one can mix constants and variables.
     section_ids: FxHashMap<Section, SectionId>,
     homes: IdVec<GlobalId, SectionId>,
@@ -41,6 +47,9 @@ impl<'a> Plan<'a> {
             sections: IdVec::default(),
             structors: Vec::new(),
             used_features: None,
+            stated_attributes: Vec::new(),
+            groups: Vec::new(),
+            group_ids: FxHashMap::default(),
             section_ids: FxHashMap::default(),
             homes: IdVec::default(),
             symbols: FxHashMap::with_capacity_and_hasher(module.globals.len(), Default::default()),
@@ -92,6 +101,27 @@ impl<'a> Plan<'a> {
         self.symbols.get(name).copied()
     }
 
+    pub fn comdat(&self, id: ComdatId) -> &Comdat {
+        let own = &self.session.module.comdats;
+        own.get(id.0 as usize).unwrap_or_else(|| &self.groups[id.0 as usize - own.len()])
+    }
+
+    pub fn comdat_count(&self) -> usize {
+        self.session.module.comdats.len() + self.groups.len()
+    }
+
+    /// The group with this name, which is made if the module has none.
+    pub(super) fn group(&mut self, name: &[u8], deduplicate: bool) -> ComdatId {
+        let (own, next) = (&self.session.module.comdats, ComdatId(self.comdat_count() as u32));
+        if self.group_ids.is_empty() {
+            self.group_ids.extend(own.ids().map(|id| (own[id].name.clone(), id)));
+        }
+        *self.group_ids.entry(name.into()).or_insert_with(|| {
+            self.groups.push(Comdat { name: name.into(), deduplicate });
+            next
+        })
+    }
+
     /// The variables that the module defines, in order.
     pub fn variables(&self) -> impl Iterator<Item = (GlobalId, &'a Variable)> + use<'a> {
         let globals = &self.session.module.globals;
@@ -101,9 +131,9 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// Says that `error` is about `id`.
+    /// Says that `error` is about `id`, if that is a global.
     pub fn blame(&self, error: Error, id: GlobalId) -> Error {
-        let global = &self.session.module.globals[id];
+        let Some(global) = self.session.module.globals.get(id.0 as usize) else { return error };
         let what = match global.kind {
             GlobalKind::Function | GlobalKind::ExternalFunction => "function",
             GlobalKind::Variable(_) | GlobalKind::ExternalVariable => "variable",

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::index::define_id;
 use crate::ir::{ComdatId, GlobalId, GlobalKind, Linkage, Place, Reference, Variable, Visibility};
 use crate::pipeline::Session;
+use crate::target::{ObjectFormat, UnwindFormat};
 
 define_id!(
     /// A section of the output.
@@ -65,6 +66,25 @@ impl From<Standard> for Section {
 }
 
 impl Section {
+    /// The section that assembly text means by a name alone.
+    pub fn implied_by(name: &[u8]) -> Self {
+        let code = |name| Standard(name, TEXT.1, TEXT.2);
+        let standards = [TEXT, code(".init"), code(".fini"), READ_ONLY, DATA, ZEROS, THREAD_DATA, THREAD_ZEROS];
+        let tables = [CONSTRUCTORS, DESTRUCTORS, EARLY_CONSTRUCTORS, Standard(NOTES.0, NOTES.1, SectionFlags(0))];
+        let standard = standards.into_iter().chain(tables).find(|standard| standard.covers(name));
+        Self {
+            name: name.to_vec().into(),
+            ..standard.unwrap_or(Standard("", elf::SHT_PROGBITS, SectionFlags(0))).into()
+        }
+    }
+
+    /// The section of call frame information.
+    pub fn call_frames(format: &ObjectFormat) -> Self {
+        let is_own = format.unwind_format == UnwindFormat::CallFrames;
+        let kind = if is_own { SectionType(format.unwind_section_type) } else { elf::SHT_PROGBITS };
+        Standard(".eh_frame", kind, elf::SHF_ALLOC).into()
+    }
+
     pub fn has(&self, flag: SectionFlags) -> bool {
         self.flags.0 & flag.0 != 0
     }
@@ -97,7 +117,7 @@ impl Section {
     }
 
     /// A read-only section that goes with this section of code, and is named after it.
-    pub(super) fn companion(&self, prefix: &[u8]) -> Self {
+    pub(crate) fn companion(&self, prefix: &[u8]) -> Self {
         let suffix = if self.name == TEXT.0.as_bytes() { &[][..] } else { &self.name };
         Self { name: [prefix, suffix].concat().into(), comdat: self.comdat, ..READ_ONLY.into() }
     }

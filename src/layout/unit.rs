@@ -1,6 +1,9 @@
 //! A module as bytes in sections, ready to be written as an object or linked into memory.
 
-use super::{Contents, Plan, SectionId};
+use object::elf::{self, SymbolType};
+
+use super::names::definition;
+use super::{Contents, Named, Plan, SectionId};
 use crate::index::{IdVec, define_id};
 use crate::ir::{GlobalId, GlobalKind, Linkage, Symbol};
 use crate::target::RelocationKind;
@@ -16,6 +19,7 @@ pub struct Unit<'a> {
     /// Where each global lies, unless it is external or common. An ifunc lies where its resolver does.
     pub globals: IdVec<GlobalId, Option<Extent>>,
     pub locals: IdVec<LocalId, Local>,
+    pub named: Named,
     /// The runtime's functions that the code calls and the module does not declare.
     pub imports: Vec<&'static str>,
     /// The `.eh_frame` section, if any function has an unwind table.
@@ -54,6 +58,8 @@ pub enum Target {
     Section(SectionId),
     /// An index into [`Unit::imports`].
     Import(u32),
+    /// A symbol that only assembly text has, by its index in [`Named::symbols`].
+    Named(u32),
 }
 
 /// A field that depends on an address. Its bits are zero.
@@ -75,6 +81,7 @@ impl Unit<'_> {
             Target::Local(id) => Some(self.locals[id].location),
             Target::Section(section) => Some(Location { section, offset: 0 }),
             Target::Import(_) => None,
+            Target::Named(index) => self.named.symbols[index as usize].location(),
         }
     }
 
@@ -87,6 +94,24 @@ impl Unit<'_> {
                 return None;
             }
         }
+        if let Target::Named(index) = target {
+            let attributes = &self.named.symbols[index as usize].attributes;
+            if !attributes.is_local() || attributes.kind == Some(elf::STT_GNU_IFUNC) {
+                return None;
+            }
+        }
         self.location(target)
+    }
+
+    pub fn symbol_type(&self, id: GlobalId) -> SymbolType {
+        let module = self.plan.session.module;
+        let global = &module.globals[definition(module, id)];
+        match global.kind {
+            _ if global.thread_local.is_some() => elf::STT_TLS,
+            GlobalKind::Function => elf::STT_FUNC,
+            GlobalKind::Variable(_) => elf::STT_OBJECT,
+            GlobalKind::Indirect { .. } => elf::STT_GNU_IFUNC,
+            _ => elf::STT_NOTYPE,
+        }
     }
 }

@@ -86,6 +86,10 @@ impl UnwindTable {
                 UnwindStep::Frame { register, offset } => CallFrameInstruction::Cfa(Register(register), offset),
                 UnwindStep::FrameOffset(offset) => CallFrameInstruction::CfaOffset(offset),
                 UnwindStep::Saved { register, offset } => CallFrameInstruction::Offset(Register(register), offset),
+                UnwindStep::Restored(register) => CallFrameInstruction::Restore(Register(register)),
+                UnwindStep::Undefined(register) => CallFrameInstruction::Undefined(Register(register)),
+                UnwindStep::Unchanged(register) => CallFrameInstruction::SameValue(Register(register)),
+                UnwindStep::Moved { register, to } => CallFrameInstruction::Register(Register(register), Register(to)),
                 UnwindStep::RememberState => CallFrameInstruction::RememberState,
                 UnwindStep::RestoreState => CallFrameInstruction::RestoreState,
             };

@@ -82,10 +82,10 @@ impl Rebuild<'_> {
         Ok(())
     }
 
-    /// Splitting renumbers the operands, so it needs a text that names none and a constraint that names no register.
+    /// A text can name the words of an integer, but not the parts of anything else.
     fn assembly_carrier(&self, ty: Type, assembly: &InlineAsm, constraint: &Constraint) -> Result<(Type, usize)> {
         let carrier = self.carrier(ty, Op::InlineAsm)?;
-        let splits = assembly.text.trim_ascii().is_empty() && !constraint.codes.starts_with('{');
+        let splits = if assembly.has_code() { ty.is_integer() } else { !constraint.codes.starts_with('{') };
         if carrier.1 == 1 || splits { Ok(carrier) } else { Err(refusal(Op::InlineAsm, ty)) }
     }
 

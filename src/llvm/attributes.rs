@@ -92,6 +92,7 @@ impl FunctionAttributes {
             b"sspreq" => self.protection = Protection::Always,
             b"nounwind" => self.no_unwind = true,
             b"uwtable" => self.unwind_table = true,
+            b"naked" => self.kept.is_naked = true,
             b"noredzone" => self.kept.no_red_zone = true,
             b"optsize" | b"minsize" => self.kept.optimize_size = true,
             b"alignstack" if matches!(argument, Argument::Number(17..)) => self.refuse(name),
@@ -149,6 +150,7 @@ impl FunctionAttributes {
             kept.frame_pointer = other.frame_pointer;
         }
         kept.no_red_zone |= other.no_red_zone;
+        kept.is_naked |= other.is_naked;
         kept.no_jump_tables |= other.no_jump_tables;
         kept.no_implicit_float |= other.no_implicit_float;
         kept.realign_stack |= other.realign_stack;

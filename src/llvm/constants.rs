@@ -53,6 +53,7 @@ pub enum Form {
         bytes: Span,
         split: u32,
         intel: bool,
+        aligns_stack: bool,
     },
 }
 

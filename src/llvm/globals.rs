@@ -18,7 +18,6 @@ use crate::ir::{
     Variable, Visibility,
 };
 
-pub const MODULE_ASSEMBLY: &str = "module-level assembly";
 pub const GARBAGE_COLLECTION: &str = "a garbage collection strategy";
 pub const PREFIX_DATA: &str = "prefix or prologue data";
 

@@ -11,7 +11,7 @@ const ATTRIBUTES: &str = "
     bss-section data-section implicit-section-name relro-section rodata-section
     fentry-call function-instrument mnop-mcount mrecord-mcount xray-instruction-threshold
     fn_ret_thunk_extern zero-call-used-regs cmse_nonsecure_entry branch-target-enforcement
-    interrupt naked no_caller_saved_registers use-soft-float unknown
+    interrupt no_caller_saved_registers use-soft-float unknown
 ";
 const FLAGS: &str = "branch-target-enforcement function_return_thunk_extern indirect_branch_cs_prefix";
 

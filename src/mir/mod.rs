@@ -6,6 +6,7 @@
 //! one that has its own among them, and appends their operands to the pool.
 
 mod print;
+mod statement;
 
 use crate::analyze::{EdgeId, Node};
 use crate::emit::LocalData;
@@ -14,6 +15,7 @@ use crate::ir::{SlotId, Type, Value};
 use crate::target::{ClassId, FormId, Reg};
 
 pub use print::{Line, Listing};
+pub use statement::{Binding, Bound, Statement};
 
 define_id!(
     /// A virtual register.
@@ -279,6 +281,7 @@ pub struct MachineFunction {
     /// The IR's slots, under the same indices, then the allocator's.
     pub slots: IdVec<SlotId, FrameSlot>,
     pub data: Vec<LocalData>,
+    pub statements: Vec<Statement>,
     pub frame: FrameNeeds,
 }
 

@@ -7,7 +7,7 @@ use super::Allocator;
 use super::instruction::Claims;
 use super::moves::{Move, Place};
 use crate::mir::{MachineInst, Role, VReg};
-use crate::target::{FormTraits, Reg, registers_of};
+use crate::target::{FormId, FormTraits, Reg, registers_of};
 
 impl Allocator<'_> {
     #[inline(never)]
@@ -21,6 +21,8 @@ impl Allocator<'_> {
             let operand = self.mir.operands[position];
             if operand.role == Role::Clobbers {
                 claims.clobbered |= self.mir.number(operand) as u64;
+                // A call reads its inputs first, but inline assembly may not.
+                claims.reserved |= if inst.form == FormId::ASSEMBLY { self.mir.number(operand) as u64 } else { 0 };
             }
             if !operand.role.is_virtual() {
                 claims.unwinds |= operand.role == Role::Unwinds;

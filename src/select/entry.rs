@@ -316,7 +316,9 @@ impl Selector<'_> {
             FramePointer::NonLeaf => frame.has_calls,
             FramePointer::All => true,
         };
-        frame.has_frame_pointer |= is_asked_for || frame.is_dynamic || frame.realign_log2.is_some();
+        frame.realign_log2 = frame.realign_log2.filter(|_| !attributes.is_naked);
+        frame.has_frame_pointer |=
+            is_asked_for && !attributes.is_naked || frame.is_dynamic || frame.realign_log2.is_some();
         frame.probe_interval = attributes.probe_interval;
         frame.has_frame_pointer |= frame.probe_interval.is_some_and(|interval| {
             let bytes = mir.slots.iter().fold(0u64, |bytes, slot| bytes.saturating_add(slot.size));
@@ -333,7 +335,8 @@ impl Selector<'_> {
         frame.excluded = frame.allocatable & self.session.options.excluded_units;
         frame.allocatable &= !frame.excluded;
         (frame.preserved, frame.stack_align) = (own.preserved, own.convention.stack_align);
-        frame.red_zone = if attributes.no_red_zone { 0 } else { own.convention.red_zone };
+        // Inline assembly may push without saying so.
+        frame.red_zone = if attributes.no_red_zone || !mir.statements.is_empty() { 0 } else { own.convention.red_zone };
         for &(value, offset) in &self.work.homes {
             let register = &mut mir.registers[self.work.values[value].vreg];
             let size = machine.slot_bytes(register.ty).into();

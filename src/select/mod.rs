@@ -9,6 +9,7 @@ pub mod arithmetic;
 mod assembly;
 mod call;
 mod constant;
+mod constraint;
 mod control;
 mod division;
 mod entry;
@@ -153,6 +154,7 @@ impl Workspace {
         mir.constant_operands.clear();
         mir.wide.clear();
         mir.data.clear();
+        mir.statements.clear();
         mir.frame = Default::default();
         let first_made = function.insts.next_id();
         let own = entry::OwnSignature::new(session.machine, function)?;

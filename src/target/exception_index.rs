@@ -56,7 +56,7 @@ const LAST_DOUBLE: u16 = 287;
 const FINISH: u8 = 0xB0;
 
 #[derive(Clone, Copy, Debug)]
-enum Step {
+pub(super) enum Step {
     /// Lowers the stack pointer.
     Pad(i32),
     /// Pushes a set of core registers.
@@ -68,7 +68,7 @@ enum Step {
 }
 
 /// The shortest list of steps that builds a function's frame. It prints as directives.
-pub struct Prologue(SmallVec<[Step; 6]>);
+pub struct Prologue(pub(super) SmallVec<[Step; 6]>);
 
 /// A function's description in an object.
 pub struct Entry {

@@ -12,8 +12,8 @@ impl FormId {
     pub const NONE: Self = Self(u16::MAX);
     /// Defines parameters where the caller left them, or an exception where the unwinder did. Emits nothing.
     pub const ENTRY: Self = Self(0);
-    /// Inline assembly without text: only its operands and clobbers matter.
-    pub const NOTHING: Self = Self(1);
+    /// Inline assembly. It has text if its first operand is an immediate: see [`Statement`](crate::mir::Statement).
+    pub const ASSEMBLY: Self = Self(1);
     /// Defines operand 0 from the register that the immediate operand 1 names, which is not allocated.
     pub const READ_REGISTER: Self = Self(2);
     /// Sets the register that the immediate operand 1 names from operand 0.
@@ -31,7 +31,7 @@ impl FormId {
 
 pub const CORE_FORMS: [Form; FormId::FIRST_OF_TARGET as usize] = [
     Form::core("entry", FormTraits::CONSTRAINED),
-    Form::core("nothing", FormTraits::CONSTRAINED.with(FormTraits::WRITES_FLAGS)),
+    Form::core("assembly", FormTraits::CONSTRAINED.with(FormTraits::WRITES_FLAGS)),
     Form::core("read_register", FormTraits::NONE),
     Form::core("write_register", FormTraits::NONE),
     Form::core("adjust_stack", FormTraits::WRITES_FLAGS),

@@ -2,13 +2,17 @@
 
 mod adjacent;
 mod convention;
+#[cfg(feature = "assembler")]
+pub(crate) mod exception_directives;
 pub mod exception_index;
 mod form;
 mod format;
 mod host;
+pub(crate) mod intel;
 pub(crate) mod processor;
 mod registers;
 mod rule;
+mod syntax;
 pub(crate) mod triple;
 
 #[cfg(feature = "x86_64")]
@@ -35,6 +39,7 @@ pub use format::*;
 pub use host::host_features;
 pub use registers::*;
 pub use rule::*;
+pub use syntax::*;
 
 use crate::error::{Error, Result};
 use crate::ir::{Type, TypeMask};
@@ -77,6 +82,7 @@ pub struct Machine {
     /// Whether the specs may lack rules and hooks. A function that needs one is refused.
     pub draft: bool,
     pub object: ObjectFormat,
+    pub syntax: Syntax,
     /// Code that jumps to an address at any distance, and changes no argument register.
     pub far_jump: fn(address: u64) -> Vec<u8>,
     /// Whether position-independent code addresses symbols from the global offset table, as the base register.

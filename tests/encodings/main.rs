@@ -24,5 +24,7 @@ fn text_and_bytes_match_the_snapshots() {
 
 #[test]
 fn llvm_mc_makes_the_same_bytes_and_no_operand_is_cut_short() {
-    targets().for_each(|target| target.test_encodings("").assert_passed());
+    let reports: Vec<_> = targets().map(|target| target.test_encodings("")).collect();
+    reports.iter().for_each(|report| println!("{report}"));
+    reports.iter().for_each(|report| report.assert_passed());
 }

@@ -83,7 +83,6 @@ fn refusals() {
     let modules = [
         "target datalayout = \"E\"",
         "target datalayout = \"e-p:16:16\"",
-        "module asm \"nop\"",
         "@g = addrspace(256) global i32 0",
         "@g = global i32 0 #0 attributes #0 = { \"bss-section\"=\"b\" }",
         "@h = global i8 0 @g = global i64 add (i64 ptrtoint (ptr @g to i64), i64 ptrtoint (ptr @h to i64))",
@@ -94,7 +93,6 @@ fn refusals() {
         "!llvm.module.flags = !{!0} !0 = !{i32 1, !\"Code Model\", i32 4}",
         "!llvm.module.flags = !{!0} !0 = !{i32 1, !\"stack-protector-guard\", !\"global\"}",
         "define void @f() safestack { ret void }",
-        "define void @f() naked { unreachable }",
         "define void @f() sanitize_memtag { ret void }",
         "define void @f() \"split-stack\" { ret void }",
         "define void @f() \"patchable-function-entry\"=\"2\" { ret void }",
@@ -115,7 +113,6 @@ fn refusals() {
     ];
     let bodies = [
         "%x = va_arg ptr %p, i128 ret i32 0",
-        "callbr void asm \"\", \"!i\"() to label %x [label %x] x: ret i32 0",
         "call void %p() [ \"deopt\"(i32 1) ] ret i32 0",
         "call void @llvm.x86.sse2.pause() ret i32 0",
         "%x = call i32 @llvm.eh.typeid.for.p0(ptr %p) ret i32 %x",

@@ -31,7 +31,7 @@ fn armv7a() {
 #[test]
 fn refusals_name_the_construct_and_the_function() {
     let refused = [
-        ("define void @f() { call void asm \"nop\", \"\"() ret void }", "inline assembly that is not empty"),
+        ("define void @f() { call void asm \"nop\", \"{nowhere}\"(i32 0) ret void }", "the constraint `{nowhere}`"),
         ("define ghccc void @f() { ret void }", "the calling convention `ghc`"),
         ("define void @f(ptr %g) { call ghccc void %g() ret void }", "the calling convention `ghc`"),
         // The callee takes more of the stack than the function was given.

@@ -146,7 +146,7 @@ impl Interpreter {
                 let (params, results) = (function.params(signature.params), function.params(signature.results));
                 host(self, Call { callee, params, arguments: &operands[1..], results })
             }
-            Op::InlineAsm if function.assembly[inst.table_index()].text.trim_ascii().is_empty() => {
+            Op::InlineAsm if !function.assembly[inst.table_index()].has_code() => {
                 let inputs = &function.assembly[inst.table_index()].inputs;
                 let output = |(n, result)| match inputs.iter().position(|input| input.tied_to == Some(n)) {
                     Some(input) => operands[input].clone(),

@@ -47,9 +47,9 @@ fn a_pair_of_floats_crosses_as_a_double() {
 
 fn barrier(text: &str, codes: &str) -> Function {
     let (mut function, params) = begin(Type::I32, [Type::I8, Type::I64]);
-    let constraint = |tied_to| Constraint { codes: codes.into(), early_clobber: false, indirect: false, tied_to };
+    let constraint = |tied_to| Constraint { codes: codes.into(), tied_to, ..Constraint::default() };
     let (outputs, inputs) = (vec![constraint(None); 2], vec![constraint(Some(1)), constraint(Some(0))]);
-    let assembly = InlineAsm { text: text.as_bytes().into(), outputs, inputs, clobbers: Vec::new() };
+    let assembly = InlineAsm { text: text.as_bytes().into(), outputs, inputs, ..InlineAsm::default() };
     let first = function.inline_asm(assembly, &params, &[Type::I64, Type::I8]);
     finish(&mut function, Block(0), &[first, first.result(1)]);
     function
@@ -72,7 +72,6 @@ fn refusals_name_the_type_and_the_operation() {
     };
     assert_eq!(refusal(reading(Op::Load, Type::F128).0), "not supported: the type f128 in `load`");
     assert_eq!(refusal(reading(Op::AtomicLoad, Type::I128).0), "not supported: the type i128 in `atomic_load`");
-    assert_eq!(refusal(barrier("mov $2, $0", "r")), "not supported: the type i64 in `inline_asm`");
     assert_eq!(refusal(barrier("", "{r0}")), "not supported: the type i64 in `inline_asm`");
 
     let (mut function, _) = begin(Type::I32, [Type::V4F32]);

@@ -144,7 +144,7 @@ fn form(code: u64, fields: &[u64], types: &Types, ty: TypeId, pool: &mut Pool) -
             let mut string = || rest.next().and_then(|length| rest.take(length));
             let (text, constraints) = (string()?, string()?);
             let bytes = Span::append(&mut pool.bytes, text.iter().chain(constraints).map(|&field| field as u8));
-            Form::Assembly { bytes, split: text.len() as u32, intel: flags & 4 != 0 }
+            Form::Assembly { bytes, split: text.len() as u32, intel: flags & 4 != 0, aligns_stack: flags & 2 != 0 }
         }
         (SET_TYPE | INTEGER | BINARY | CAST | SELECT | COMPARE | BLOCK_ADDRESS | ASSEMBLY, _) => {
             return Err(too_short());

@@ -21,6 +21,7 @@ const RETURN: u64 = 10;
 const BRANCH: u64 = 11;
 const SWITCH: u64 = 12;
 const INVOKE: u64 = 13;
+const CALL_AND_BRANCH: u64 = 57;
 const UNREACHABLE: u64 = 15;
 const PHI: u64 = 16;
 const ALLOCA: u64 = 19;
@@ -137,6 +138,7 @@ impl<'a> Reader<'a> {
             PHI => Some(self.phi(Fields(fields.0))?),
             CALL => self.call(Fields(fields.0))?,
             INVOKE => self.invoke(Fields(fields.0))?,
+            CALL_AND_BRANCH => self.call_and_branch(Fields(fields.0))?,
             _ => self.rare_instruction(code, Fields(fields.0))?,
         };
         if let Some(result) = result {
@@ -184,6 +186,17 @@ impl<'a> Reader<'a> {
         let targets = [self.block(normal)?, self.block(pad)?];
         let call = self.callee_and_arguments(attributes, convention, &mut fields)?;
         let result = self.translator.invoke(&call, &self.operands, targets)?;
+        self.end_block(false);
+        Ok(result)
+    }
+
+    #[cold]
+    fn call_and_branch(&mut self, mut fields: Fields<'_>) -> Result<Option<Operand>> {
+        let [attributes, convention, next, count] = fields.array()?;
+        let targets = [next].into_iter().chain(fields.take(count)?.iter().copied()).map(|block| self.block(block));
+        let targets = targets.collect::<Result<Vec<_>>>()?;
+        let call = self.callee_and_arguments(attributes, convention >> 1, &mut fields)?;
+        let result = self.translator.call_and_branch(&call, &self.operands, &targets)?;
         self.end_block(false);
         Ok(result)
     }
@@ -367,7 +380,6 @@ fn refusal(code: u64) -> Error {
         50 => "catchpad",
         51 => "cleanuppad",
         52 => "catchswitch",
-        57 => "callbr",
         _ => return Error::unsupported(format_args!("an instruction with code {code}")),
     })
 }

@@ -13,7 +13,7 @@ use crate::index::Id;
 use crate::ir::{ComdatId, Linkage, Module, TlsModel, Visibility};
 use crate::llvm::ReadOptions;
 use crate::llvm::constants::{Constant, ConstantId, Form, Pool};
-use crate::llvm::globals::{Declaration, Entity, GARBAGE_COLLECTION, MODULE_ASSEMBLY, PREFIX_DATA, Source, comdat};
+use crate::llvm::globals::{Declaration, Entity, GARBAGE_COLLECTION, PREFIX_DATA, Source, comdat};
 use crate::llvm::layout::Layout;
 use crate::llvm::types::{ADDRESS_SPACE, TypeId};
 
@@ -103,7 +103,7 @@ impl<'a> Outline<'a> {
                 return Err(Error::unsupported(format_args!("bitcode of version {version}")));
             }
             (DATA_LAYOUT, [_, ..]) => self.layout = Some(Layout::parse(&record.text())?),
-            (ASSEMBLY, _) if !record.text().trim_ascii().is_empty() => return Err(Error::unsupported(MODULE_ASSEMBLY)),
+            (ASSEMBLY, _) => self.module.assembly = record.text().into(),
             (SECTION_NAME, _) => self.sections.push(record.text()),
             (SOURCE_NAME, _) => self.module.source_name = record.text().into(),
             (COMDAT, &[start, size, kind, ..]) => {

@@ -13,7 +13,7 @@ use crate::llvm::opcodes::{Atomicity, Binary, Cast, Update, refuse_instruction};
 use crate::llvm::translate::{Access, Call, Callee, Intrinsic, Operand, SPECIAL_ALLOCA};
 use crate::llvm::types::{ADDRESS_SPACE, Shape, TypeId};
 
-const REFUSED: [&str; 6] = ["callbr", "catchpad", "catchret", "catchswitch", "cleanuppad", "cleanupret"];
+const REFUSED: [&str; 5] = ["catchpad", "catchret", "catchswitch", "cleanuppad", "cleanupret"];
 
 impl<'a> Reader<'a> {
     /// Parses an instruction or a debug record. Tells whether it ends the block.
@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
             None if name.is_some() => return Err(Error::invalid("an instruction without a result cannot have a name")),
             None => {}
         }
-        Ok(is_terminator || opcode == b"invoke")
+        Ok(is_terminator || matches!(opcode, b"invoke" | b"callbr"))
     }
 
     /// Takes a comma and tells whether an operand follows it. Metadata, which ends an instruction, is taken too.
@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
             }
             b"phi" => self.phi()?,
             b"call" => return self.call(Tail::Never, false),
-            b"invoke" => return self.call(Tail::Never, true),
+            b"invoke" | b"callbr" => return self.call(Tail::Never, true),
             b"landingpad" => self.landing_pad()?,
             b"tail" | b"musttail" | b"notail" => {
                 self.lexer.expect_word("call")?;
@@ -286,15 +286,16 @@ impl<'a> Reader<'a> {
 
     fn callee(&mut self) -> Result<Callee<'a>> {
         if self.lexer.eat_word("asm") {
-            let mut intel = false;
+            let (mut intel, mut aligns_stack) = (false, false);
             while matches!(self.lexer.word(), b"sideeffect" | b"alignstack" | b"inteldialect" | b"unwind") {
-                intel |= self.lexer.next().text == b"inteldialect";
+                let word = self.lexer.next().text;
+                (intel, aligns_stack) = (intel || word == b"inteldialect", aligns_stack || word == b"alignstack");
             }
             let text = self.lexer.string()?;
             self.lexer.expect(b',')?;
             let (constraints, translator) = (self.lexer.string()?, &mut self.host.translator);
             let bytes = Span::append(&mut translator.constants.local.bytes, text.iter().chain(&*constraints).copied());
-            let form = Form::Assembly { bytes, split: text.len() as u32, intel };
+            let form = Form::Assembly { bytes, split: text.len() as u32, intel, aligns_stack };
             return Ok(Callee::Assembly(translator.add_constant(Constant { ty: POINTER, form })));
         }
         if self.lexer.token.kind != Kind::Global {
@@ -318,7 +319,7 @@ impl<'a> Reader<'a> {
         self.host.translator.landing_pad(ty, is_cleanup, &clauses)
     }
 
-    fn call(&mut self, tail: Tail, is_invoke: bool) -> Result<Option<Operand>> {
+    fn call(&mut self, tail: Tail, has_targets: bool) -> Result<Option<Operand>> {
         let convention = self.convention()?;
         let mut attributes = AttributeList { result: self.param_attributes()?, ..AttributeList::default() };
         if self.address_space()? != 0 {
@@ -357,12 +358,16 @@ impl<'a> Reader<'a> {
         let ty = self.called_type(stated, &types, callee)?;
         self.host.result_type = Some(self.host.translator.types.function(ty)?.result);
         let call = Call { callee, ty, attributes: &attributes, convention, tail, has_bundle, unwinds: false };
-        if !is_invoke {
+        if !has_targets {
             return self.host.translator.call(&call, &self.host.operands);
         }
-        let mut target = |word| self.lexer.expect_word(word).and_then(|()| self.label());
-        let targets = [target("to")?, target("unwind")?];
-        self.host.translator.invoke(&call, &self.host.operands, targets)
+        let mut targets = vec![self.lexer.expect_word("to").and_then(|()| self.label())?];
+        if self.lexer.eat(b'[') {
+            self.list(b']', |this| this.label().map(|label| targets.push(label)))?;
+            return self.host.translator.call_and_branch(&call, &self.host.operands, &targets);
+        }
+        let pad = self.lexer.expect_word("unwind").and_then(|()| self.label())?;
+        self.host.translator.invoke(&call, &self.host.operands, [targets[0], pad])
     }
 
     /// The function type of a call, which may state only its result.

@@ -57,7 +57,11 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions<'_>) -> Result<(Module, T
         None => Layout::parse(options.default_data_layout.as_bytes())?,
     };
     let mut tables = Tables {
-        module: Module { source_name: outline.source_name.as_slice().into(), ..Module::default() },
+        module: Module {
+            source_name: outline.source_name.as_slice().into(),
+            assembly: outline.assembly.as_slice().into(),
+            ..Module::default()
+        },
         types: Types::new(layout),
         constants: Pool::default(),
         attributes: vec![AttributeList::default()],

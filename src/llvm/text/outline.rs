@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::llvm::attributes::FunctionAttributes;
 use crate::llvm::constants::ConstantId;
 use crate::llvm::debug::NodeId;
-use crate::llvm::globals::MODULE_ASSEMBLY;
 
 /// The kinds of declaration, in the order in which bitcode numbers them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +21,7 @@ pub enum Rank {
 #[derive(Default)]
 pub struct Outline<'a> {
     pub source_name: Vec<u8>,
+    pub assembly: Vec<u8>,
     /// The string that states it.
     pub layout: Option<Token<'a>>,
     /// Where each entity starts, in order, and where the text ends.
@@ -190,10 +190,8 @@ impl<'a> Outline<'a> {
             }
             (Kind::Word, b"module") => {
                 lexer.expect_word("asm")?;
-                if lexer.token.kind == Kind::String && !lexer.token.string().trim_ascii().is_empty() {
-                    return Err(lexer.blame(Error::unsupported(MODULE_ASSEMBLY)));
-                }
-                lexer.string()?;
+                self.assembly.extend(lexer.string()?.iter());
+                self.assembly.extend(self.assembly.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
             }
             (Kind::Word, b"attributes") => {
                 let name = lexer.expect_kind(Kind::Hash, "a group's number")?.name();

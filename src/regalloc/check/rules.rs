@@ -104,7 +104,8 @@ impl Rules<'_> {
                 self.require(subject.units(operand) & rivals == 0, inst, "writes an early result over an input")?;
             }
         }
-        self.require(form.clobbers & (chosen_inputs | chosen_results) == 0, inst, "clobbers one of its operands")?;
+        let clobbers = if inst.form == FormId::ASSEMBLY { subject.destroyed(inst) } else { form.clobbers };
+        self.require(clobbers & (chosen_inputs | chosen_results) == 0, inst, "clobbers one of its operands")?;
         let restored = if form.is(FormTraits::RETURNS) { mir.frame.preserved & mir.frame.written } else { 0 };
         self.require(inputs & restored == 0, inst, "reads a register that the epilogue restores")?;
         // A call that returns twice is said to destroy everything, yet it preserves what any other call does.

@@ -55,8 +55,8 @@ impl Target<'_> {
         Report::of(self.machine.name, |report| rules::test(self, &self.spec()?, filter, report))
     }
 
-    /// Compares the bytes of every instruction's samples with those that `llvm-mc` makes of their text, and checks
-    /// that an operand that does not fit is refused.
+    /// Compares the bytes of every instruction's samples with those that `llvm-mc` and Frazil's own assembler make
+    /// of their text, and checks that an operand that does not fit is refused.
     pub fn test_encodings(&self, filter: &str) -> Report {
         Report::of(self.machine.name, |report| encodings::test(self, &self.spec()?, filter, report))
     }

@@ -11,9 +11,9 @@ use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Clause, Declaration, Expr, ExprKind, Param};
 
 const MAX_OPERANDS: usize = 10;
-const CLAUSES: [&str; 19] = [
+const CLAUSES: [&str; 21] = [
     "asm", "bytes", "bits", "sequence", "select", "reads", "writes", "clobbers", "calls", "returns", "pushes",
-    "zeroes", "extends", "commutes", "grows", "inverts", "serves", "data", "fuses",
+    "zeroes", "extends", "commutes", "grows", "inverts", "serves", "data", "fuses", "also", "requires",
 ];
 
 /// What the core asks of every target: the name, whether it is per type, whether it is required, whether it may
@@ -138,7 +138,7 @@ impl Checker {
     fn effect(&mut self, form: &mut Form, clause: &Clause, scope: &Scope) -> Checked<()> {
         let words: Vec<_> = clause.items.iter().map(|item| item.as_name().unwrap_or_default()).collect();
         let keyword = clause.keyword.text.as_str();
-        if matches!(keyword, "asm" | "select" | "grows" | "inverts" | "serves" | "fuses")
+        if matches!(keyword, "asm" | "select" | "grows" | "inverts" | "serves" | "fuses" | "also" | "requires")
             || !self.clause_applies(clause, scope)?
         {
             return Ok(());
@@ -175,6 +175,11 @@ impl Checker {
         }
         for clause in &entry.clauses {
             let keyword = clause.keyword.text.as_str();
+            if matches!(keyword, "also" | "requires") {
+                let mut spellings = self.spec.syntax.forms.remove(&index).unwrap_or_default();
+                self.spelling(clause, &scope, &mut spellings)?;
+                self.spec.syntax.forms.insert(index, spellings);
+            }
             if keyword == "fuses" && self.clause_applies(clause, family)? {
                 self.fuse(index, clause, family)?;
             }

@@ -20,13 +20,13 @@ impl Checker {
     pub fn address_kind(&mut self, entry: &Rc<Declaration>) -> Checked<()> {
         let index = self.spec.addresses.len();
         let mut kind = AddressKind { name: entry.name.text.clone(), modes: vec![], text: vec![] };
+        let place = Place { ty: Type::VOID, registers: None, memory: Some((index, Type::VOID)) };
+        let (mut scope, mut spellings) = (Scope::default(), Default::default());
+        scope.bind("it", Val::Operand(OperandKind::Place(place), Term::Const(-1)));
         for clause in &entry.clauses {
             match clause.keyword.text.as_str() {
                 "mode" => kind.modes.extend(self.address_mode(clause)?),
                 "asm" => {
-                    let place = Place { ty: Type::VOID, registers: None, memory: Some((index, Type::VOID)) };
-                    let mut scope = Scope::default();
-                    scope.bind("it", Val::Operand(OperandKind::Place(place), Term::Const(-1)));
                     let text = only(clause.items.iter().collect(), clause.keyword.span)?;
                     let value = self.eval(text, &scope)?;
                     let Val::Text(pieces) = value else { return value.mismatch(text.span, "text") };
@@ -35,7 +35,8 @@ impl Checker {
                     }
                     kind.text = pieces;
                 }
-                _ => return unknown_clause(&clause.keyword, &["mode", "asm"]),
+                "also" | "requires" => self.spelling(clause, &scope, &mut spellings)?,
+                _ => return unknown_clause(&clause.keyword, &["mode", "asm", "also", "requires"]),
             }
         }
         let takes_base = |mode: &AddressMode| {
@@ -55,6 +56,7 @@ impl Checker {
             );
         }
         self.spec.addresses.push(kind);
+        self.spec.syntax.addresses.insert(index, spellings);
         self.define(&entry.name, Global::Value(Val::AddressKind(index)))
     }
 
@@ -121,7 +123,8 @@ impl Checker {
                     elf_type = Some(at_most(self.eval_number(number, &Scope::default())?, u32::MAX, number.span)?)
                 }
                 ("addend_shift", [number]) => addend_shift = self.eval_number(number, &Scope::default())? & 63,
-                _ => return unknown_clause(&clause.keyword, &["elf", "bits", "addend_shift"]),
+                ("operator" | "named", _) => self.relocation_spelling(clause)?,
+                _ => return unknown_clause(&clause.keyword, &["elf", "bits", "addend_shift", "operator", "named"]),
             }
         }
         let (Some(elf_type), [Statement::Bits(fields, span)]) = (elf_type, &entry.encoding[..]) else {

@@ -16,6 +16,7 @@ mod pattern;
 mod registers;
 mod soundness;
 mod steps;
+mod syntax;
 mod value;
 
 use std::collections::HashMap;
@@ -72,6 +73,7 @@ const STAGES: &[Stage] = &[
     (&["address"], Checker::address_kind),
     (&["relocation"], Checker::relocation),
     (&["convention"], Checker::convention),
+    (&["syntax"], Checker::syntax),
 ];
 
 /// Checks the operations alone.

@@ -1,9 +1,11 @@
 //! From a checked spec to Rust: constant tables, one decision tree for each operation, and shared encoder shapes.
 
 mod encoder;
+mod grammar;
 mod matcher;
 mod operations;
 mod rules;
+mod syntax;
 mod tables;
 mod term;
 

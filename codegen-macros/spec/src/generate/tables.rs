@@ -54,11 +54,15 @@ impl Classes {
 pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
     let mut classes = Classes((0..64).map(|unit| 1 << unit).collect());
     let mut forms: Vec<_> = spec.forms.iter().map(|entry| form(spec, entry, shapes, &mut classes)).collect();
+    for (form, _) in forms.iter_mut().zip(super::syntax::emitted_forms(spec)).filter(|(_, is_emitted)| !is_emitted) {
+        *form = quote!(if HAS_ASSEMBLER { #form } else { CORE_FORMS[0] });
+    }
     for &need in &spec.unserved {
         let (name, id) = (need_name(need), form_id(forms.len()));
         forms.push(quote!(Form::unserved(#name, &[#id.0 as i64])));
     }
     let types: Vec<_> = Type::all().chain([Type::VOID]).map(|ty| type_info(spec, ty, &mut classes)).collect();
+    let syntax = super::syntax::syntax(spec, &mut |allowed| classes.id(allowed));
     let classes = classes.0.into_iter().map(mask);
     let (name, registers) = (&spec.name, &spec.registers);
     let legal = spec.held_types().filter(|ty| !ty.is_vector()).map(type_path);
@@ -107,6 +111,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
             #own_facts
             legal_types: TypeMask::EMPTY.with(Type::VOID) #(.with(#legal))*,
             object: #object,
+            syntax: #syntax,
             far_jump: |address| far_jump(&MACHINE, address),
             features: &[#(#features),*],
             cpus: &[#(#cpus),*],

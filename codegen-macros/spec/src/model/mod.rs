@@ -3,6 +3,7 @@
 mod form;
 mod machine;
 mod rule;
+mod syntax;
 mod term;
 mod types;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 pub use form::*;
 pub use machine::*;
 pub use rule::*;
+pub use syntax::*;
 pub use term::*;
 pub use types::*;
 
@@ -37,6 +39,7 @@ pub struct Spec {
     pub conventions: Vec<(Vec<String>, Facts)>,
     pub formats: Vec<Format>,
     pub forms: Vec<Form>,
+    pub syntax: Syntax,
     /// A plain access, how it may be fused, and the form that results.
     pub fusions: Vec<(usize, &'static str, usize)>,
     /// The form that serves each of the core's needs, at a type if the need has one.

@@ -119,8 +119,20 @@ impl<'a> Sampler<'a> {
                 all.add(is_first, Sample { address: Address { offset, ..plain.address }, ..plain.clone() });
             }
         }
+        all.samples.retain(|(_, sample)| self.meets_requirement(form, sample));
         all.samples.extend(self.strays(form, &plain).into_iter().map(|sample| (Purpose::Stray, sample)));
         all.samples
+    }
+
+    /// Whether the form's `requires` clause, if it has one, allows the fields.
+    fn meets_requirement(&self, form: &Form, sample: &Sample) -> bool {
+        let own = self.spec.syntax.forms.iter().find(|(index, _)| std::ptr::eq(&self.spec.forms[**index], form));
+        let mut field = |variable: &Variable| match variable {
+            Variable::Field(position) => Some(Term::Const(sample.fields[*position])),
+            _ => None,
+        };
+        own.and_then(|(_, more)| more.requires.as_ref())
+            .is_none_or(|test| test.substitute(&mut field) != Term::Const(0))
     }
 
     fn plain(&self, form: &Form, numbers: &[Vec<i64>]) -> Option<Sample> {

@@ -16,6 +16,7 @@ fn address_text(m) = "{m.offset}({gpr<word>(m.base)})"
 
 address mem
   asm  address_text(it)
+  also "({gpr<word>(it.base)})" if it.offset == 0
   mode base offset(simm12)
 
 address far

@@ -59,6 +59,8 @@ inst SIGN_EXTEND<s: narrow | i32>(out dst: gpr<word>, src: gpr<s>)
 
 inst LUI(out dst: gpr<word>, value: simm20)
   asm    "lui {dst}, {value[19:0]}"
+  also   "lui {dst}, {value + 0x10_0000}" if value < 0
+  also   "lui {dst}, {value}" if value >= 0
   bytes  lui(value, dst)
 
 inst LI(out dst: gpr<word>, value: simm32)

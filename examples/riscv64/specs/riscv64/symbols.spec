@@ -11,18 +11,23 @@ relocation distance32 = symbol - place
   bits value:s32
 relocation plt = callee - place
   elf  19
+  named "R_RISCV_CALL_PLT"
   bits value[11:0] unit[51:32] upper(value):s20 unit[11:0]
 relocation absolute_upper = symbol
   elf  26
+  operator "%hi(" ")"
   bits upper(value):s20 unit[11:0]
 relocation absolute_lower = symbol
   elf  27
+  operator "%lo(" ")"
   bits value[11:0] unit[19:0]
 relocation relative_upper = symbol - place
   elf  23
+  operator "%pcrel_hi(" ")"
   bits upper(value):s20 unit[11:0]
 relocation got_upper = got_entry - place
   elf  20
+  operator "%got_pcrel_hi(" ")"
   bits upper(value):s20 unit[11:0]
 relocation tls_initial_upper = tls_offset_entry - place
   elf  21
@@ -33,12 +38,15 @@ relocation tls_dynamic_upper = tls_descriptor - place
 ## The rest of any of the four above. It names the place of that one, not the symbol.
 relocation relative_lower = previous
   elf  24
+  operator "%pcrel_lo(" ")"
   bits value[11:0] unit[19:0]
 relocation tls_local_upper = tls_offset
   elf  29
+  operator "%tprel_hi(" ")"
   bits upper(value):s20 unit[11:0]
 relocation tls_local_lower = tls_offset
   elf  30
+  operator "%tprel_lo(" ")"
   bits value[11:0] unit[19:0]
 
 ## The code model leaves this much room around every symbol.

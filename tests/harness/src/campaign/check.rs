@@ -55,6 +55,7 @@ pub fn check(
         None => compare(program, oracle, &output, as_text)?.map(|cause| (Fault::Wrong, cause)),
         finding => finding,
     };
+    let finding = if as_text && finding.is_none() { assemble(program, oracle, &frazil, &output)? } else { finding };
     let Some((fault, cause)) = finding else { return Ok(None) };
 
     let (temporary, kept) = (scratch.path().to_string_lossy(), program.file(way));
@@ -67,6 +68,17 @@ pub fn check(
         command += &format!("  # linked as {}", kept.join("program").display());
     }
     Ok(Some(Failure { fault, cause: cause.replace(&*temporary, "."), case: program.case.name.clone(), command }))
+}
+
+/// Checks what Frazil's own assembler makes of its text.
+fn assemble(program: &Program, oracle: &Oracle, frazil: &Command, text: &Path) -> Finding {
+    let (mut assembler, object) = (Command::new(frazil.get_program()), text.with_extension("own.o"));
+    assembler.args(["as", "-mtriple", program.target.triple]);
+    let finding = match compile(&mut assembler, text, &object)? {
+        None => compare(program, oracle, &object, false)?.map(|cause| (Fault::Wrong, cause)),
+        finding => finding,
+    };
+    Ok(finding.map(|(fault, cause)| (fault, format!("frazil as: {cause}"))))
 }
 
 /// Checks that all `commands` make the same bytes of `program`.

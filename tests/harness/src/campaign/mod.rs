@@ -31,7 +31,7 @@ pub struct Campaign<'a> {
     pub flags: Vec<String>,
     /// Only the cases whose names hold this are run.
     pub filter: String,
-    /// Also goes through assembly text and GNU `as`.
+    /// Also goes through assembly text, and both GNU `as` and `frazil as`.
     pub through_text: bool,
 }
 

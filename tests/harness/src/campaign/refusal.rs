@@ -9,10 +9,9 @@ use crate::toolchain::{ORACLE_LLVM, llvm};
 /// Input outside Frazil's scope: the words that name it in a message, and how to find it in a line of IR.
 type Construct = (&'static [&'static str], fn(&str) -> bool);
 
-const POSTPONED: [Construct; 4] = [
+const POSTPONED: [Construct; 3] = [
     (&["vector", " x i", " x float>", " x double>", " x ptr>"], has_vector),
     (&["exception", "invoke", "landingpad", "resume", "personality"], |line| line.contains(" personality ")),
-    (&["assembly", "asm", "callbr"], has_assembly),
     (&["half", "bfloat", "fp128", "f16", "f128"], |line| {
         words(line).any(|word| matches!(word, "half" | "bfloat" | "fp128"))
     }),
@@ -50,12 +49,6 @@ fn has_vector(line: &str) -> bool {
     types.any(|rest| rest.split_once(" x ").is_some_and(|(length, _)| length.parse::<u32>().is_ok()))
 }
 
-/// Inline assembly that is not empty, or that jumps.
-fn has_assembly(line: &str) -> bool {
-    let template = line.split_once(" asm ").and_then(|(_, rest)| rest.split('"').nth(1));
-    template.is_some_and(|text| !text.trim().is_empty() || line.contains("callbr "))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,8 +57,6 @@ mod tests {
     fn covered_input_is_not_postponed() {
         assert!(has_vector("%a = add <4 x i32> %b, %c"));
         assert!(!has_vector("%a = load <2 x float>, ptr %p ; <{ [2 x i8] }>"));
-        assert!(has_assembly(r#"call void asm sideeffect "nop", ""()"#));
-        assert!(!has_assembly(r#"call void asm sideeffect "", "~{memory}"()"#));
     }
 
     #[test]

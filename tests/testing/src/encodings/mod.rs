@@ -1,6 +1,7 @@
 //! Tests every instruction form on the samples that the spec compiler makes of it.
 
 mod assembler;
+mod reading;
 pub mod samples;
 
 use std::collections::BTreeMap;
@@ -25,7 +26,9 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
     let mut assembled = assembler::assemble(target, &texts)?.into_iter();
     for samples in &forms {
         let theirs: Vec<_> = assembled.by_ref().take(samples.valid.len()).collect();
-        if let Err(fault) = compare(samples, &theirs).and_then(|()| check_strays(samples)) {
+        if let Err(fault) =
+            compare(samples, &theirs).and_then(|()| check_strays(samples)).and_then(|()| reading::check(samples))
+        {
             report.failures.push(format!("{}: {} {fault}", spec.sources.locate(samples.form.span), samples.form.name));
         }
     }

@@ -278,9 +278,9 @@ impl<'a> Builder<'a> {
 
     /// The same value in the same register, of which no rule can see the origin.
     fn opaque(&mut self, value: Value) -> Value {
-        let constraint = |tied_to| Constraint { codes: "r".into(), early_clobber: false, indirect: false, tied_to };
+        let constraint = |tied_to| Constraint { codes: "r".into(), tied_to, ..Constraint::default() };
         let (outputs, inputs) = (vec![constraint(None)], vec![constraint(Some(0))]);
-        let assembly = InlineAsm { text: [].into(), outputs, inputs, clobbers: vec![] };
+        let assembly = InlineAsm { outputs, inputs, ..InlineAsm::default() };
         let ty = self.case.function.ty(value);
         self.case.function.inline_asm(assembly, &[value], &[ty])
     }
