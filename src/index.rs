@@ -154,3 +154,13 @@ impl Span {
         self.start == self.end
     }
 }
+
+/// The places of the set bits, from the lowest.
+#[inline]
+pub fn bits_of(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let first = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        first
+    })
+}

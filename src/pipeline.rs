@@ -98,7 +98,7 @@ impl Context {
         self.finish(session, Pass::Select)?;
         self.finish(session, Pass::Address)?;
 
-        self.allocator.liveness.run(machine, &self.cfg, &mut self.mir, optimizes);
+        self.allocator.liveness.run(machine, &self.cfg, &self.mir, optimizes);
         self.finish(session, Pass::Liveness)?;
 
         self.allocator.run(machine, &self.cfg, &mut self.mir, optimizes)?;

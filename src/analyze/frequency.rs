@@ -29,6 +29,7 @@ impl Frequencies {
         &self.odds[function.blocks[block].successors.range()]
     }
 
+    #[inline(never)]
     pub fn estimate_odds(&mut self, function: &Function) {
         self.is_doomed.reset(function.blocks.len(), false);
         for block in function.blocks.ids().rev() {
@@ -63,6 +64,7 @@ impl Frequencies {
     }
 
     /// Turns the edges' probabilities into frequencies. What enters a loop leaves it again, whatever its exits.
+    #[inline(never)]
     pub fn propagate(&mut self, cfg: &mut Cfg) {
         self.is_cold_edge.reset(cfg.edges.len(), false);
         self.exits.clear();

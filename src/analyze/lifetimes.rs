@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Cfg, Node};
-use crate::index::{Id, IdVec};
+use crate::index::{Id, IdVec, bits_of};
 use crate::ir::{Function, Op, Slot, SlotId, Value};
 
 /// How many slots, the largest, take part: one for each bit of a set.
@@ -71,7 +71,7 @@ impl Lifetimes {
                     }
                     live |= bit;
                     overlaps[bit.ilog2() as usize] |= live;
-                    crate::target::registers_of(live).for_each(|other| overlaps[other.index()] |= bit);
+                    bits_of(live).for_each(|other| overlaps[other] |= bit);
                 }
                 has_changed |= std::mem::replace(&mut self.live_out[node], live) != live;
             }

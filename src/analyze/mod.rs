@@ -184,6 +184,7 @@ impl Analyzer {
     }
 
     /// Makes the nodes and edges. An edge's frequency is its probability for now.
+    #[inline(never)]
     fn connect(&mut self, function: &Function, cfg: &mut Cfg) {
         let blocks = self.order.blocks();
         cfg.node_of.reset(function.blocks.len(), Node::NONE);
@@ -225,6 +226,7 @@ impl Analyzer {
     }
 
     /// Each target of a backward edge starts a loop, which is stretched over any that starts within it.
+    #[inline(never)]
     fn find_loops(&mut self, cfg: &mut Cfg) {
         cfg.loops.clear();
         self.open_loops.clear();

@@ -58,6 +58,7 @@ impl Order {
     }
 
     /// Searches depth first. The successor visited last comes next in the order. Gives whether there is a cycle.
+    #[inline(never)]
     fn search(&mut self, function: &Function, odds: &Frequencies) -> bool {
         self.visits.reset(function.blocks.len(), UNSEEN);
         self.postorder.clear();
@@ -95,6 +96,7 @@ impl Order {
     }
 
     /// Walks back from each header's latches, inner loops first. A finished loop counts as its header alone.
+    #[inline(never)]
     fn find_loop_bodies(&mut self) {
         for index in 0..self.postorder.len() {
             let header = self.postorder[index];

@@ -1,16 +1,17 @@
 //! Checks the shape that the later passes rely on around landing pads.
 
-use super::{Cfg, Dominators, EdgeId, Node};
+use super::{Cfg, Dominators, EdgeId, Node, Usage};
 use crate::error::{Error, Result};
-use crate::ir::{Function, Op, Value};
+use crate::index::Id;
+use crate::ir::{Function, Op};
 
 /// Checks a block that ends in `invoke`, and marks the values from its call on.
-pub fn check_invoke(function: &Function, cfg: &mut Cfg, node: Node) -> Result<()> {
+pub fn check_invoke(function: &Function, cfg: &Cfg, node: Node, usage: &mut [Usage]) -> Result<()> {
     let block = cfg.nodes[node].block;
     let is_pad = |edge: EdgeId| cfg.nodes[cfg.edges[edge].to].is_pad;
     let call = function.invoked_call(block).filter(|_| cfg.successors(node).map(is_pad).eq([false, true]));
     let call = call.ok_or_else(|| Error::invalid("an `invoke` must unwind to a landing pad, and return elsewhere"))?;
-    (call.0..function.blocks[block].insts.end).for_each(|value| cfg.usage[Value(value)].awaits_return = true);
+    usage[call.index()..function.terminator(block).index()].iter_mut().for_each(|usage| usage.awaits_return = true);
     Ok(())
 }
 

@@ -25,37 +25,53 @@ impl Usage {
         Self { node: Node::NONE, count: 0, escapes: false, is_carried: false, awaits_return: false };
 }
 
+#[inline(never)]
 pub fn count(function: &Function, cfg: &mut Cfg, dominators: &Dominators, rows: &mut Vec<u32>) -> Result<()> {
-    cfg.usage.reset(function.insts.len(), Usage::UNUSED);
+    let mut usage = std::mem::take(&mut cfg.usage);
+    usage.reset(function.insts.len(), Usage::UNUSED);
+    let counted = count_into(function, cfg, dominators, &mut usage, rows);
+    cfg.usage = usage;
+    counted
+}
+
+fn count_into(
+    function: &Function,
+    cfg: &mut Cfg,
+    dominators: &Dominators,
+    usage: &mut [Usage],
+    rows: &mut Vec<u32>,
+) -> Result<()> {
     cfg.phis.clear();
     cfg.moves_stack = false;
     cfg.lifetime_markers.clear();
     for node in cfg.nodes.ids() {
         let (insts, first_phi) = (function.blocks[cfg.nodes[node].block].insts, cfg.phis.len());
-        for value in (insts.start..insts.end).map(Value) {
-            let op = function.op(value);
-            if op.is(Traits::CONSTANT) {
+        for (value, inst) in (insts.start..).map(Value).zip(&function.insts.as_slice()[insts.range()]) {
+            if inst.op.is(Traits::CONSTANT) {
                 continue;
             }
-            if op == Op::Phi {
-                cfg.phis.push(value);
-            } else {
-                cfg.moves_stack |= matches!(op, Op::DynamicAlloca | Op::StackRestore);
-                if matches!(op, Op::LifetimeStart | Op::LifetimeEnd) {
-                    cfg.lifetime_markers.push(value);
-                }
-                let forms_address = matches!(op, Op::Load | Op::Store | Op::Add);
-                for (position, &operand) in function.operands(value).iter().enumerate() {
-                    let usage = note_use(function, cfg, dominators, operand, node)?;
-                    usage.escapes |= usage.node != node || position != 0 || !forms_address;
+            let mut operands = function.operands_of(inst);
+            if inst.op.is(Traits::BUILTIN) {
+                match inst.op {
+                    Op::Phi => {
+                        cfg.phis.push(value);
+                        operands = &[];
+                    }
+                    Op::DynamicAlloca | Op::StackRestore => cfg.moves_stack = true,
+                    Op::LifetimeStart | Op::LifetimeEnd => cfg.lifetime_markers.push(value),
+                    Op::Invoke => unwinding::check_invoke(function, cfg, node, usage)?,
+                    _ => {}
                 }
             }
-            cfg.usage[value].node = node;
+            let mut is_address = matches!(inst.op, Op::Load | Op::Store | Op::Add);
+            for &operand in operands {
+                let usage = note_use(function, cfg, dominators, &mut usage[operand.index()], operand, node)?;
+                usage.escapes |= usage.node != node || !is_address;
+                is_address = false;
+            }
+            usage[value.index()].node = node;
         }
         cfg.nodes[node].phis = Span::new(first_phi, cfg.phis.len());
-        if function.op(Value(insts.end - 1)) == Op::Invoke {
-            unwinding::check_invoke(function, cfg, node)?;
-        }
         if cfg.nodes[node].is_pad {
             unwinding::check_pad(function, cfg, node)?;
         }
@@ -66,29 +82,28 @@ pub fn count(function: &Function, cfg: &mut Cfg, dominators: &Dominators, rows: 
         rows.resize(function.blocks.len(), u32::MAX);
         for node in cfg.nodes.ids() {
             if !cfg.nodes[node].phis.is_empty() {
-                gather_arguments(function, cfg, dominators, node, rows)?;
+                gather_arguments(function, cfg, dominators, usage, node, rows)?;
             }
         }
     }
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn note_use<'a>(
     function: &Function,
-    cfg: &'a mut Cfg,
+    cfg: &Cfg,
     dominators: &Dominators,
+    usage: &'a mut Usage,
     value: Value,
     at: Node,
 ) -> Result<&'a mut Usage> {
-    let Usage { node, awaits_return, .. } = cfg.usage[value];
-    let is_defined = match node {
-        _ if node == at => true,
+    let is_defined = match usage.node {
+        node if node == at => true,
         Node::NONE => function.is_constant(value),
-        _ if awaits_return => unwinding::has_returned(cfg, dominators, node, at),
-        _ => dominators.dominates(node, at),
+        node if usage.awaits_return => unwinding::has_returned(cfg, dominators, node, at),
+        node => dominators.dominates(node, at),
     };
-    let usage = &mut cfg.usage[value];
     usage.count = usage.count.saturating_add(1);
     if is_defined { Ok(usage) } else { Err(undominated(function, value)) }
 }
@@ -100,10 +115,12 @@ fn undominated(function: &Function, value: Value) -> Error {
 }
 
 /// Gives each edge into `node` a row of inputs. Predecessors that the phis know by one name share a row.
+#[inline(never)]
 fn gather_arguments(
     function: &Function,
     cfg: &mut Cfg,
     dominators: &Dominators,
+    usage: &mut [Usage],
     node: Node,
     rows: &mut [u32],
 ) -> Result<()> {
@@ -132,7 +149,7 @@ fn gather_arguments(
                 return Err(Error::invalid("a phi has no input for one of its block's predecessors"));
             }
             let unwinds = cfg.nodes[node].is_pad;
-            let usage = note_use(function, cfg, dominators, input, edge.from)?;
+            let usage = note_use(function, cfg, dominators, &mut usage[input.index()], input, edge.from)?;
             if unwinds && usage.awaits_return && usage.node == edge.from {
                 return Err(undominated(function, input));
             }

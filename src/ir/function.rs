@@ -269,7 +269,11 @@ impl Function {
 
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        let inst = &self.insts[value];
+        self.operands_of(&self.insts[value])
+    }
+
+    #[inline]
+    pub fn operands_of<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
         if inst.op.has_operand_list() {
             &self.operand_pool[inst.list().range()]
         } else {

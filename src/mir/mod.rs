@@ -167,10 +167,14 @@ pub struct MachineBlock {
     pub phis: u32,
     /// Where the edges' arguments start among them.
     pub arguments: u32,
+    /// Where the operands of its first call end, or [`Self::NO_CALL`].
+    pub first_call_end: u32,
     pub exit: Exit,
 }
 
 impl MachineBlock {
+    pub const NO_CALL: u32 = (1 << 30) - 1;
+
     #[inline]
     pub fn phi_operands(&self) -> std::ops::Range<usize> {
         self.operands.start as usize..(self.operands.start + self.phis) as usize

@@ -14,7 +14,8 @@ impl Allocator<'_> {
     /// The registers of `allowed` that the value could take without touching `blocked`.
     #[inline]
     pub(super) fn available(&self, value: VReg, allowed: u64, blocked: u64) -> u64 {
-        self.shape(value).clear_of(allowed, blocked | !self.mir.frame.allocatable)
+        let blocked = blocked | !self.mir.frame.allocatable;
+        if self.life(value).is_wide { self.shape(value).clear_of(allowed, blocked) } else { allowed & !blocked }
     }
 
     /// A free register of `allowed` outside `locked`, made so by eviction if need be. `recent` are good ones.

@@ -1,12 +1,13 @@
 //! The code on edges: what turns the state at the end of one block into that at the start of the next.
 
+use super::Allocator;
 use super::moves::{Move, Place};
-use super::{Allocator, Held};
+use super::state::State;
 use crate::analyze::EdgeId;
 use crate::index::Span;
 use crate::ir::Value;
-use crate::mir::Role;
-use crate::target::Reg;
+use crate::mir::{Role, VReg};
+use crate::target::{Reg, registers_of};
 
 /// One thing that an edge must do. Which of them need code is known only once stores and slots are settled.
 #[derive(Clone, Copy)]
@@ -18,69 +19,59 @@ pub(super) struct Transfer {
 }
 
 impl Allocator<'_> {
+    #[inline(never)]
     pub(super) fn plan_edges(&mut self) {
         self.work.transfers.clear();
-        let cfg = self.cfg;
-        let mut loaded = Span::default();
-        for (id, edge) in cfg.edges.ids().zip(cfg.edges.iter()).filter(|(_, edge)| cfg.predecessors(edge.to).len() > 1)
-        {
-            let state = self.state_before(edge);
-            if state != loaded {
-                self.replace_state(std::mem::replace(&mut loaded, state), state);
+        for node in self.cfg.nodes.ids() {
+            let predecessors = self.cfg.predecessors(node);
+            if predecessors.len() > 1 {
+                let entry = self.work.states[node].entry;
+                predecessors.iter().for_each(|&edge| self.plan_edge(edge, &entry));
             }
-            self.plan_edge(id, state);
-        }
-        self.replace_state(loaded, Span::default());
-    }
-
-    /// Tells the values where they are, as far as planning needs it.
-    fn replace_state(&mut self, old: Span, new: Span) {
-        self.work.held[old.range()].iter().for_each(|held| self.work.liveness.lives[held.value].reg = Reg::NONE);
-        self.dirty = 0;
-        for &Held { value, reg, is_dirty } in &self.work.held[new.range()] {
-            self.work.liveness.lives[value].reg = reg;
-            self.dirty |= if is_dirty { reg.bit() } else { 0 };
         }
     }
 
-    fn plan_edge(&mut self, edge: EdgeId, exit: Span) {
-        let (to, frequency) = (self.cfg.edges[edge].to, self.cfg.edges[edge].frequency);
-        let plan = |allocator: &mut Self, result, target: Place, value| {
-            let (from, is_dirty) = (allocator.place_of(value), allocator.dirty & allocator.life(value).reg.bit() != 0);
-            if from != target || target == Place::Slot {
-                allocator.work.transfers.push(Transfer {
-                    edge,
-                    entry: Move { result, to: target, value, from },
-                    is_dirty,
-                });
+    #[inline]
+    fn plan_edge(&mut self, id: EdgeId, entry: &State) {
+        let edge = &self.cfg.edges[id];
+        let exit = *self.state_before(edge);
+        let mut unsaved = exit.dirty;
+        for to in registers_of(entry.occupied) {
+            let value = entry.occupant(&self.work.held, to);
+            let from = exit.find(&self.work.held, value, to);
+            if from != to {
+                self.plan(id, &exit, (value, to), (value, from));
             }
-        };
-        let mut unsaved = self.dirty;
-        for index in self.work.states[to].entry.range() {
-            let Held { value, reg, is_dirty } = self.work.held[index];
-            plan(self, value, Place::Register(reg), value);
-            unsaved &= if is_dirty { !self.life(value).reg.bit() } else { u64::MAX };
+            unsaved &= if entry.dirty & to.bit() != 0 { !from.bit() } else { u64::MAX };
         }
-        for index in exit.range().take(if unsaved == 0 { 0 } else { usize::MAX }) {
-            let Held { value, reg, .. } = self.work.held[index];
-            if unsaved & reg.bit() != 0 && self.work.liveness.is_live_in(self.life(value), to) {
-                self.spill_of(value).late_stores += frequency;
-                plan(self, value, Place::Slot, value);
+        for from in registers_of(unsaved) {
+            let value = exit.occupant(&self.work.held, from);
+            if self.work.liveness.entering(edge.to).contains(self.life(value)) {
+                self.spill_of(value).late_stores += edge.frequency;
+                self.plan(id, &exit, (value, Reg::NONE), (value, from));
             }
         }
-        for (phi, input) in self.mir.blocks[to].phi_operands().zip(self.mir.edges[edge].arguments as usize..) {
+        for (phi, input) in self.mir.blocks[edge.to].phi_operands().zip(self.mir.edges[id].arguments as usize..) {
             let (phi, input) = (self.mir.operands[phi], self.mir.operands[input]);
             if input.role == Role::Argument {
-                plan(
-                    self,
-                    phi.vreg(),
-                    if phi.reg.is_some() { Place::Register(phi.reg) } else { Place::Slot },
-                    input.vreg(),
-                );
+                let from = exit.find(&self.work.held, input.vreg(), phi.reg);
+                if from != phi.reg || !from.is_some() {
+                    self.plan(id, &exit, (phi.vreg(), phi.reg), (input.vreg(), from));
+                }
             }
         }
     }
 
+    /// Without a register, a value is in its slot or is a constant.
+    #[inline]
+    fn plan(&mut self, edge: EdgeId, exit: &State, (result, to): (VReg, Reg), (value, from): (VReg, Reg)) {
+        let is_dirty = exit.dirty & from.bit() != 0;
+        let to = if to.is_some() { Place::Register(to) } else { Place::Slot };
+        let from = if from.is_some() { Place::Register(from) } else { self.place_of(value) };
+        self.work.transfers.push(Transfer { edge, entry: Move { result, to, value, from }, is_dirty });
+    }
+
+    #[inline(never)]
     pub(super) fn resolve_edges(&mut self) {
         (self.origin, self.flags_live) = (Value::NONE, false);
         let transfers = std::mem::take(&mut self.work.transfers);
@@ -100,9 +91,7 @@ impl Allocator<'_> {
                     self.work.resolver.push(entry);
                 }
             }
-            let states = [self.state_before(&edge), self.work.states[edge.to].entry];
-            let held = states.iter().flat_map(|state| &self.work.held[state.range()]);
-            let busy = held.fold(0, |busy, held| busy | self.units(held.value, held.reg));
+            let busy = self.state_before(&edge).busy | self.work.states[edge.to].entry.busy;
             self.on_way_to(edge.to, |allocator| allocator.resolve_moves(busy));
             self.mir.edges[group[0].edge].insts = Span::new(first, self.work.insts.len());
         }

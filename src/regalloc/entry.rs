@@ -1,7 +1,8 @@
 //! The state in which a block starts: which live values are in which registers, and where its phis go.
 
+use super::Allocator;
 use super::liveness::{MAX_BANKS, Position};
-use super::{Allocator, Held};
+use super::state::State;
 use crate::analyze::{EdgeId, Node};
 use crate::mir::{Role, VReg};
 use crate::target::{Reg, registers_of};
@@ -29,85 +30,111 @@ pub(super) struct Candidate {
 }
 
 impl Allocator<'_> {
+    #[inline]
     pub(super) fn enter_block(&mut self) {
+        match *self.cfg.predecessors(self.node) {
+            [] => {}
+            _ if !self.optimizes => {
+                self.release_all();
+                self.work.states[self.node].entry = State::default();
+                self.define_phis();
+            }
+            [only] => self.come_by(only),
+            ref predecessors => self.enter_merge(predecessors),
+        }
+    }
+
+    /// Takes over what is still live of the state at the start of an edge.
+    #[inline(never)]
+    fn come_by(&mut self, edge: EdgeId) {
+        let (edge, liveness) = (&self.cfg.edges[edge], &self.work.liveness);
+        let (state, entering) = (*self.state_before(edge), liveness.entering(self.node));
+        let occupant = |reg| state.occupant(&self.work.held, reg);
+        // Unless the edge falls through, some registers hold other values by now.
+        let (mut live, mut same) = (0, 0);
+        for reg in registers_of(state.occupied) {
+            live |= if entering.contains(&liveness.lives[occupant(reg)]) { reg.bit() } else { 0 };
+            same |= if self.occupants[reg.index()] == occupant(reg) { reg.bit() } else { 0 };
+        }
+        registers_of(self.occupied & !(live & same)).for_each(|reg| _ = self.release(reg));
+        registers_of(live & !self.occupied)
+            .for_each(|reg| self.assign(state.occupant(&self.work.held, reg), reg, false));
+        self.dirty = state.dirty & live;
+    }
+
+    #[inline(never)]
+    fn enter_merge(&mut self, predecessors: &[EdgeId]) {
         let (cfg, node) = (self.cfg, self.node);
-        let predecessors = cfg.predecessors(node);
-        let forward = &predecessors[..predecessors.partition_point(|&edge| cfg.edges[edge].from < node)];
+        let is_header = cfg.is_header(node);
+        let forward = match is_header {
+            true => &predecessors[..predecessors.partition_point(|&edge| cfg.edges[edge].from < node)],
+            false => predecessors,
+        };
         let hotter = |a: EdgeId, b: EdgeId| if cfg.edges[b].frequency >= cfg.edges[a].frequency { b } else { a };
         let Some(hottest) = forward.iter().copied().reduce(hotter) else { return };
-        if !self.optimizes {
-            self.release_all();
-            return self.define_phis();
-        }
-        if cfg.edges[hottest].from.0 + 1 != node.0 || cfg.nodes[node].is_pad {
-            self.release_all();
-            for index in self.state_before(&cfg.edges[hottest]).range() {
-                let Held { value, reg, is_dirty } = self.work.held[index];
-                self.assign(value, reg, is_dirty);
-            }
-        }
-        self.work.candidates.clear();
-        let (phis, arguments) = (self.mir.blocks[node].phi_operands(), self.mir.edges[hottest].arguments as usize);
-        for (phi, input) in phis.zip(&self.mir.operands[arguments..]) {
-            let from =
-                if input.role == Role::Argument { self.work.liveness.lives[input.vreg()].reg } else { Reg::NONE };
-            // An input that is in its slot anyway weighs against a register.
-            let is_spilled =
-                input.role == Role::Argument && !from.is_some() && !self.work.liveness.lives[input.vreg()].is_constant;
-            let candidate = Candidate {
-                value: self.mir.operands[phi].vreg(),
-                weight: 0.0,
-                is_spilled,
-                from,
-                is_dirty: true,
-                phi: Some(phi as Position),
-            };
-            self.work.candidates.push(candidate);
-        }
-        for reg in registers_of(self.occupied) {
-            if !self.work.liveness.is_live_in(self.life(self.occupants[reg.index()]), node) {
-                self.release(reg);
-            }
-        }
-        if predecessors.len() == 1 {
-            return;
-        }
-        let is_header = cfg.is_header(node);
+        self.come_by(hottest);
         if forward.len() > 1 {
-            self.merge(forward, is_header);
+            self.merge(forward, hottest, is_header);
         }
-        if is_header {
-            self.choose_for_loop()
-        } else {
-            self.choose_phis()
+        let has_phis = self.mir.blocks[node].phis != 0;
+        let mut phis = 0;
+        if has_phis || is_header {
+            self.list_phis(hottest);
+            if is_header {
+                self.choose_for_loop()
+            } else {
+                self.choose_phis()
+            }
+            phis = self.place_candidates();
         }
-        let phis = self.place_candidates();
         self.work.states[node].entry = self.save_state(self.occupied & !phis);
-        self.define_phis();
+        if has_phis {
+            self.define_phis();
+        }
+    }
+
+    /// Makes the phis the candidates.
+    fn list_phis(&mut self, hottest: EdgeId) {
+        let state = *self.state_before(&self.cfg.edges[hottest]);
+        let (phis, arguments) = (self.mir.blocks[self.node].phi_operands(), self.mir.edges[hottest].arguments as usize);
+        self.work.candidates.clear();
+        for (phi, input) in phis.zip(&self.mir.operands[arguments..]) {
+            let life = (input.role == Role::Argument).then(|| &self.work.liveness.lives[input.vreg()]);
+            let from = life.map_or(Reg::NONE, |life| state.find(&self.work.held, input.vreg(), life.hint));
+            // An input that is in its slot anyway weighs against a register.
+            let is_spilled = !from.is_some() && life.is_some_and(|life| !life.is_constant);
+            let (value, phi) = (self.mir.operands[phi].vreg(), Some(phi as Position));
+            self.work.candidates.push(Candidate { value, weight: 0.0, is_spilled, from, is_dirty: true, phi });
+        }
     }
 
     /// Drops the values that too many of the other predecessors would have to reload.
-    fn merge(&mut self, forward: &[EdgeId], keeps_all: bool) {
-        let (mut present, mut total) = ([0.0f32; 64], 0.0);
-        for &edge in forward {
-            let edge = &self.cfg.edges[edge];
+    fn merge(&mut self, forward: &[EdgeId], hottest: EdgeId, keeps_all: bool) {
+        // The registers whose values some predecessor lacks, and how often each is missed.
+        let (mut lacking, mut missed, mut total) = (0, [0.0f32; 64], 0.0);
+        for &id in forward {
+            let edge = &self.cfg.edges[id];
             total += edge.frequency;
-            for held in &self.work.held[self.state_before(edge).range()] {
-                let reg = self.work.liveness.lives[held.value].reg;
-                if reg.is_some() {
-                    present[reg.index()] += edge.frequency;
-                    self.dirty |= if held.is_dirty { reg.bit() } else { 0 };
-                }
+            let (state, mut present) = (*self.state_before(edge), 0);
+            if id == hottest {
+                continue;
             }
+            for theirs in registers_of(state.occupied) {
+                let ours = self.life(state.occupant(&self.work.held, theirs)).reg.bit();
+                present |= ours;
+                self.dirty |= if state.dirty & theirs.bit() != 0 { ours } else { 0 };
+            }
+            lacking |= self.occupied & !present;
+            registers_of(self.occupied & !present).for_each(|reg| missed[reg.index()] += edge.frequency);
         }
-        for reg in registers_of(if keeps_all { 0 } else { self.occupied }) {
+        for reg in registers_of(if keeps_all { 0 } else { lacking }) {
             let life = self.life(self.occupants[reg.index()]);
             let is_used_here = life.next_use < self.mir.blocks[self.node].arguments;
             let is_used_in_loop = self.cfg.loop_of(self.node).is_some_and(|inner| {
                 life.first <= inner.header && life.last_use >= self.mir.blocks[inner.header].operands.start
             });
             let share = if is_used_here || is_used_in_loop { RELOAD_SHARE } else { RELOAD_SHARE / 8.0 };
-            if total - present[reg.index()] > share * total {
+            if missed[reg.index()] > share * total {
                 self.release(reg);
             }
         }
@@ -126,6 +153,7 @@ impl Allocator<'_> {
     }
 
     /// Gives the registers that the loop's own values leave over to the values that it uses most.
+    #[inline(never)]
     fn choose_for_loop(&mut self) {
         let (cfg, node) = (self.cfg, self.node);
         let (inner, demand) = (cfg.loops[cfg.nodes[node].in_loop], self.work.liveness.demands[cfg.nodes[node].in_loop]);
@@ -226,52 +254,63 @@ impl Allocator<'_> {
 
     /// Assigns the candidates, first those that can stay where they are. Gives the registers of the phis.
     fn place_candidates(&mut self) -> u64 {
-        let (mut candidates, mut phis) = (std::mem::take(&mut self.work.candidates), 0);
+        let (candidates, mut phis) = (std::mem::take(&mut self.work.candidates), 0);
         let avoided = self
             .work
             .liveness
             .demands
             .get(self.cfg.nodes[self.node].in_loop.0 as usize)
             .map_or(0, |demand| demand.fixed);
-        for round in 0..3 {
-            candidates.retain(|candidate| {
-                let (value, life) = (candidate.value, *self.life(candidate.value));
-                let free =
-                    if life.is_homed() { 0 } else { self.available(value, self.natural_class(value), self.busy) };
-                let placed = self.wishes(value).0;
-                let is_unsafe = life.crosses_call
-                    && candidate.from.bit() & self.mir.frame.preserved == 0
-                    && free & self.mir.frame.preserved != 0;
-                let reg = match round {
-                    0 if candidate.phi.is_none() => candidate.from,
-                    1 if free & placed.bit() != 0 => placed,
-                    1 if !is_unsafe => candidate.from,
-                    2 if free != 0 => self.prefer(value, if free & !avoided != 0 { free & !avoided } else { free }, 0),
-                    _ => Reg::NONE,
-                };
-                if free & reg.bit() == 0 {
-                    return true;
-                }
-                self.assign(value, reg, candidate.is_dirty);
-                if let Some(position) = candidate.phi {
-                    self.mir.operands[position as usize].reg = reg;
-                    phis |= reg.bit();
-                }
-                false
-            });
+        let mut place = |allocator: &mut Self, candidate: &Candidate, reg: Reg| {
+            allocator.assign(candidate.value, reg, candidate.is_dirty);
+            if let Some(position) = candidate.phi {
+                allocator.mir.operands[position as usize].reg = reg;
+                phis |= reg.bit();
+            }
+        };
+        for candidate in candidates.iter().filter(|candidate| candidate.phi.is_none()) {
+            if self.free_for(candidate.value) & candidate.from.bit() != 0 {
+                place(self, candidate, candidate.from);
+            }
+        }
+        for candidate in &candidates {
+            let free = self.free_for(candidate.value);
+            if free == 0 {
+                continue;
+            }
+            let placed = self.wishes(candidate.value).0;
+            let preserved = if self.life(candidate.value).crosses_call { self.mir.frame.preserved } else { 0 };
+            let safe = if free & preserved != 0 { free & preserved } else { free };
+            if free & placed.bit() != 0 {
+                place(self, candidate, placed);
+            } else if safe & candidate.from.bit() != 0 {
+                place(self, candidate, candidate.from);
+            }
+        }
+        for candidate in &candidates {
+            let free = self.free_for(candidate.value);
+            if free != 0 {
+                let reg = self.prefer(candidate.value, if free & !avoided != 0 { free & !avoided } else { free }, 0);
+                place(self, candidate, reg);
+            }
         }
         self.work.candidates = candidates;
         phis
     }
 
+    /// The registers that a candidate could take, if it has none yet.
+    #[inline]
+    fn free_for(&self, value: VReg) -> u64 {
+        let life = self.life(value);
+        if life.is_homed() || life.reg.is_some() {
+            0
+        } else {
+            self.available(value, self.natural_class(value), self.busy)
+        }
+    }
+
     /// Records every phi as defined. One that got no register starts in its slot.
     fn define_phis(&mut self) {
-        for position in self.mir.blocks[self.node].phi_operands() {
-            let phi = self.mir.operands[position];
-            self.note_definition(phi.vreg(), phi.reg, self.work.insts.len());
-            if phi.reg.is_some() && self.work.liveness.links[position].is_last() {
-                self.release(phi.reg);
-            }
-        }
+        self.mir.blocks[self.node].phi_operands().for_each(|position| self.finish_result(position));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Allocator;
+use super::{Allocator, Liveness};
 use crate::index::Id;
 use crate::ir::SlotId;
 use crate::mir::{MachineInst, Operand, Role, VReg};
@@ -25,70 +25,101 @@ pub(super) struct Claims {
     dying: u64,
 }
 
+/// What a look at an instruction's operands has found.
+struct Survey {
+    /// Some input is not where it must be.
+    is_missing: bool,
+    /// Some result is tied or early.
+    has_special_results: bool,
+    /// The positions from the first result to the last.
+    results: Range<usize>,
+}
+
 impl Allocator<'_> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn allocate_inst(&mut self, inst: MachineInst) {
         (self.position, self.origin, self.flags_live) = (inst.first, inst.origin, inst.flags_live);
-        let may_commute = self.optimizes && self.machine.form(inst.form).is(FormTraits::COMMUTES);
-        let exchanged = if may_commute { self.commute(inst.operands()) } else { None };
-        self.place_operands(inst);
+        let (form, operands) = (self.machine.form(inst.form), inst.operands());
+        let exchanged =
+            if form.is(FormTraits::COMMUTES) && self.optimizes { self.commute(operands.clone()) } else { None };
+        let is_constrained = form.is(FormTraits::CONSTRAINED.with(FormTraits::CALLS).with(FormTraits::RETURNS));
+        let mut claims = if is_constrained { self.meet_constraints(inst) } else { Claims::default() };
+        let survey = self.take_inputs(operands.clone(), &mut claims);
+        if survey.is_missing {
+            self.fetch_inputs(operands.clone(), &mut claims);
+        }
+        if survey.has_special_results {
+            self.place_special_results(operands.clone(), survey.results.clone(), &mut claims);
+        }
+        let dying = claims.dying & self.occupied;
+        registers_of(dying).for_each(|reg| _ = self.release(reg));
+        if is_constrained {
+            self.finish_constrained(inst, survey.results, &mut claims, dying);
+        } else if survey.results.len() == 1 {
+            let position = survey.results.start;
+            self.place_result(position, &mut claims, dying);
+            self.work.insts.push(inst);
+            self.finish_result(position);
+        } else if survey.results.is_empty() {
+            self.work.insts.push(inst);
+        } else {
+            let good = if form.is(FormTraits::PAIRS) { self.free_pair(operands.start) } else { dying };
+            self.place_results(inst, survey.results, &mut claims, good);
+        }
         // Each value's chain of uses still runs through the positions that it had at first.
         if let Some((first, second)) = exchanged {
             self.work.liveness.links.swap(first, second);
         }
     }
 
-    #[inline]
-    fn place_operands(&mut self, inst: MachineInst) {
-        let (form, operands) = (self.machine.form(inst.form), inst.operands());
-        let is_constrained = form.is(FormTraits::CONSTRAINED.with(FormTraits::CALLS).with(FormTraits::RETURNS));
-        let mut claims = if is_constrained { self.meet_constraints(inst) } else { Claims::default() };
-        let (mut is_missing, mut has_special_results, mut has_results) = (false, false, false);
-        for position in operands.clone() {
-            let operand = &mut self.mir.operands[position];
-            if operand.role.is_register_use() && !operand.reg.is_some() {
-                let life = &self.work.liveness.lives[operand.vreg()];
-                if self.machine.class(operand.class) & life.reg.bit() != 0 {
-                    operand.reg = life.reg;
-                    claims.locked |= self.machine.shapes[usize::from(life.shape)].units[life.reg.index()];
-                } else {
-                    is_missing = true;
-                }
-            }
-            is_missing |= operand.role == Role::UseMemory;
-            has_special_results |= matches!(operand.role, Role::TiedDef | Role::EarlyDef);
-            has_results |= operand.role.is_def();
-        }
-        if is_missing {
-            self.fetch_inputs(operands.clone(), &mut claims);
-        }
-        for position in operands.clone() {
-            let operand = self.mir.operands[position];
+    /// Passes each use, and gives the inputs the registers that they are in already.
+    #[inline(always)]
+    fn take_inputs(&mut self, operands: Range<usize>, claims: &mut Claims) -> Survey {
+        let Liveness { lives, links, .. } = &mut self.work.liveness;
+        let mut survey = Survey { is_missing: false, has_special_results: false, results: operands.end..0 };
+        let linked = self.mir.operands[operands.clone()].iter_mut().zip(&links[operands.clone()]);
+        for (position, (operand, &link)) in operands.zip(linked) {
             if operand.role.is_use() {
-                self.pass_use(operand.vreg(), position as u32);
-                if self.ends_at(operand.vreg(), position) {
-                    claims.dying |= self.life(operand.vreg()).reg.bit();
+                let life = &mut lives[operand.vreg()];
+                life.pass_use(position as u32, link);
+                claims.dying |= if life.ends_at(link, self.node) { life.reg.bit() } else { 0 };
+                if operand.reg.is_some() {
+                    continue;
+                }
+                if operand.role.is_register_use() && self.machine.class(operand.class) & life.reg.bit() != 0 {
+                    operand.reg = life.reg;
+                    claims.locked |= life.units(self.machine, life.reg);
+                } else {
+                    survey.is_missing = true;
+                }
+            } else if operand.role.is_def() {
+                survey.results = survey.results.start.min(position)..position + 1;
+                survey.has_special_results |= matches!(operand.role, Role::TiedDef | Role::EarlyDef);
+            }
+        }
+        survey
+    }
+
+    #[inline(never)]
+    fn finish_constrained(&mut self, inst: MachineInst, results: Range<usize>, claims: &mut Claims, recent: u64) {
+        registers_of(self.overlapping(claims.clobbered)).for_each(|reg| _ = self.release(reg));
+        if claims.unwinds {
+            let state = self.save_state(self.occupied);
+            self.work.unwinding.push((self.node, state));
+        }
+        self.place_results(inst, results.clone(), claims, recent);
+        // Those that will cross a call leave their fixed registers.
+        for position in results.take(if self.optimizes { usize::MAX } else { 0 }) {
+            let Operand { role, value, reg, .. } = self.mir.operands[position];
+            let (value, preserved) = (VReg(value), self.mir.frame.preserved);
+            if role.is_def() && self.life(value).crosses_call && self.life(value).reg.bit() & !preserved != 0 {
+                let safe = self.available(value, self.natural_class(value), self.busy | !preserved);
+                if safe != 0 {
+                    self.relocate(reg, self.prefer(value, safe, 0));
                 }
             }
         }
-        if has_special_results {
-            self.place_special_results(operands.clone(), &mut claims);
-        }
-        let dying = claims.dying & self.occupied;
-        for reg in registers_of(dying | if is_constrained { self.overlapping(claims.clobbered) } else { 0 }) {
-            self.release(reg);
-        }
-        if claims.unwinds {
-            self.work.states[self.node].unwinding = self.save_state(self.occupied);
-        }
-        if !has_results {
-            return self.work.insts.push(inst);
-        }
-        let good = if form.is(FormTraits::PAIRS) { self.free_pair(operands.start) } else { dying };
-        self.place_results(operands.clone(), &mut claims, good);
-        self.work.insts.push(inst);
-        self.finish_results(operands, is_constrained);
-        if is_constrained && self.busy & self.mir.frame.excluded != 0 {
+        if self.busy & self.mir.frame.excluded != 0 {
             self.vacate_excluded();
         }
     }
@@ -96,12 +127,12 @@ impl Allocator<'_> {
     /// Whether the operand at `position` is the last that wants the value in a register.
     #[inline]
     pub(super) fn ends_at(&self, value: VReg, position: usize) -> bool {
-        let life = self.life(value);
-        self.work.liveness.links[position].is_last() && !(life.is_constant && self.node < life.last)
+        self.life(value).ends_at(self.work.liveness.links[position], self.node)
     }
 
     /// Exchanges the inputs if that saves a copy of the tied one, or lets a spilled one be read from memory.
     /// Gives their positions if it does.
+    #[inline(never)]
     fn commute(&mut self, operands: Range<usize>) -> Option<(usize, usize)> {
         let mut inputs = operands.clone().filter(|&position| self.mir.operands[position].role <= Role::TiedUse);
         let (first, second) = (inputs.next()?, inputs.next()?);
@@ -171,6 +202,8 @@ impl Allocator<'_> {
             self.mir.operands[position].reg = reg;
             claims.locked |= self.units(value, reg);
         }
+        claims.dying = 0;
+        self.take_inputs(operands, claims);
     }
 
     /// Other inputs have every register of a narrow class that `value` needs. Moves one that can do without.
@@ -226,8 +259,9 @@ impl Allocator<'_> {
     }
 
     /// A tied result takes its input's register. If the input lives on, one of the two gets a copy.
-    fn place_special_results(&mut self, operands: Range<usize>, claims: &mut Claims) {
-        for position in operands.clone() {
+    #[inline(never)]
+    fn place_special_results(&mut self, operands: Range<usize>, results: Range<usize>, claims: &mut Claims) {
+        for position in results {
             let operand = self.mir.operands[position];
             let (result, allowed) = (operand.vreg(), self.machine.class(operand.class));
             let reg = match (operand.role, operand.class.fixed()) {
@@ -293,56 +327,53 @@ impl Allocator<'_> {
         registers_of(self.overlapping(rivals)).all(|rival| distance(rival) <= distance(reg))
     }
 
-    #[inline]
-    fn place_results(&mut self, operands: Range<usize>, claims: &mut Claims, recent: u64) {
-        for position in operands {
-            let operand = self.mir.operands[position];
-            if !operand.role.is_def() || operand.role == Role::MemoryDef {
-                continue;
-            }
-            let result = operand.vreg();
-            let reg = match (operand.reg, operand.class.fixed()) {
-                (Reg::NONE, None) => {
-                    self.take(result, self.machine.class(operand.class), claims.results | claims.clobbered, recent)
-                }
-                (chosen, fixed) => fixed.unwrap_or(chosen),
-            };
-            self.mir.operands[position].reg = reg;
-            claims.results |= self.units(result, reg);
-            self.assign(result, reg, true);
-        }
-    }
-
-    /// Frees the registers of unused results, and moves those that will cross a call out of fixed registers.
-    #[inline]
-    fn finish_results(&mut self, operands: Range<usize>, is_constrained: bool) {
-        let stored_after = self.work.insts.len();
-        for position in operands.clone() {
-            let operand = self.mir.operands[position];
-            if operand.role.is_def() {
-                self.note_definition(operand.vreg(), operand.reg, stored_after);
-                if self.work.liveness.links[position].is_last() && self.life(operand.vreg()).reg.is_some() {
-                    self.release(operand.reg);
-                }
+    /// Places the results among the operands at `positions`, and appends the instruction.
+    #[inline(never)]
+    fn place_results(&mut self, inst: MachineInst, positions: Range<usize>, claims: &mut Claims, recent: u64) {
+        for position in positions.clone() {
+            if self.mir.operands[position].role.is_def() {
+                self.place_result(position, claims, recent);
             }
         }
-        for position in operands.take(if is_constrained && self.optimizes { usize::MAX } else { 0 }) {
-            let Operand { role, value, reg, .. } = self.mir.operands[position];
-            let (value, preserved) = (VReg(value), self.mir.frame.preserved);
-            if role.is_def() && self.life(value).crosses_call && self.life(value).reg.bit() & !preserved != 0 {
-                let safe = self.available(value, self.natural_class(value), self.busy | !preserved);
-                if safe != 0 {
-                    self.relocate(reg, self.prefer(value, safe, 0));
-                }
+        self.work.insts.push(inst);
+        for position in positions {
+            if self.mir.operands[position].role.is_def() {
+                self.finish_result(position);
             }
         }
     }
 
-    /// Records a new value, which is in `reg`, or else in its slot, once `stored_after` instructions have run.
-    #[inline]
-    pub(super) fn note_definition(&mut self, value: VReg, reg: Reg, stored_after: usize) {
+    #[inline(always)]
+    fn place_result(&mut self, position: usize, claims: &mut Claims, recent: u64) {
+        let operand = self.mir.operands[position];
+        if operand.role == Role::MemoryDef {
+            return;
+        }
+        let (result, blocked) = (operand.vreg(), claims.results | claims.clobbered);
+        let reg = match (operand.reg, operand.class.fixed()) {
+            (Reg::NONE, None) => self.take(result, self.machine.class(operand.class), blocked, recent),
+            (chosen, fixed) => fixed.unwrap_or(chosen),
+        };
+        self.mir.operands[position].reg = reg;
+        claims.results |= self.units(result, reg);
+        self.assign(result, reg, true);
+    }
+
+    /// Records a result of the last instruction, or a phi. An unused one gives its register up.
+    #[inline(always)]
+    pub(super) fn finish_result(&mut self, position: usize) {
+        let operand = self.mir.operands[position];
+        self.note_definition(operand.vreg(), operand.reg);
+        if self.work.liveness.links[position].is_last() && operand.reg.is_some() {
+            self.release(operand.reg);
+        }
+    }
+
+    /// Records a new value, which is in `reg`, or else in its slot, from here on.
+    #[inline(always)]
+    fn note_definition(&mut self, value: VReg, reg: Reg) {
         let life = &mut self.work.liveness.lives[value];
-        (life.first_reg, life.stored_after) = (reg, stored_after as u32);
+        (life.first_reg, life.stored_after) = (reg, self.work.insts.len() as u32);
         let (partner, is_homed) = (life.partner, life.is_homed());
         if let Some(column) = life.column() {
             self.work.owners[column] = value;

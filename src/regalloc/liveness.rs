@@ -8,8 +8,8 @@
 //! gathers what the allocator wants to know in advance: hints, calls crossed, and each loop's pressure.
 
 use crate::analyze::{Cfg, Edge, LoopId, Node};
-use crate::index::{Id, IdVec};
-use crate::mir::{MachineFunction, Operand, Role, VReg, VirtualRegister};
+use crate::index::{Id, IdVec, Span, bits_of};
+use crate::mir::{MachineBlock, MachineFunction, MachineInst, Operand, Role, VReg, VirtualRegister};
 use crate::target::{ClassId, FormTraits, Machine, Reg};
 
 pub const MAX_BANKS: usize = 4;
@@ -25,7 +25,7 @@ pub const NEVER: Position = Link::NEXT;
 pub struct Link(u32);
 
 impl Link {
-    const NEXT: u32 = (1 << 30) - 1;
+    const NEXT: u32 = MachineBlock::NO_CALL;
     const COLD: u32 = 1 << 30;
     const LAST: u32 = 1 << 31;
 
@@ -47,6 +47,7 @@ impl Link {
     }
 }
 
+/// These two lie past the end of every row.
 const LOCAL: u32 = u32::MAX;
 const HOMED: u32 = u32::MAX - 1;
 
@@ -77,6 +78,8 @@ pub struct Life {
     pub class: ClassId,
     pub shape: u8,
     pub bank: u8,
+    /// Some register of its shape has more than one unit.
+    pub is_wide: bool,
     pub is_constant: bool,
     /// It is live across a call that is not cold.
     pub crosses_call: bool,
@@ -102,9 +105,28 @@ impl Life {
             class: info.class,
             shape: info.shape,
             bank: info.bank,
+            is_wide: machine.shape_of(register.ty).is_wide,
             is_constant: register.is_constant(),
             crosses_call: false,
         }
+    }
+
+    /// Notes that the allocator has come to the use at `position`.
+    #[inline]
+    pub fn pass_use(&mut self, position: Position, link: Link) {
+        (self.next_use, self.last_use) = (link.next(), position);
+    }
+
+    /// Whether the use with this link, in `node`, is the last that wants it in a register.
+    #[inline]
+    pub fn ends_at(&self, link: Link, node: Node) -> bool {
+        link.is_last() && !(self.is_constant && node < self.last)
+    }
+
+    /// The units that it takes in a register.
+    #[inline]
+    pub fn units(&self, machine: &Machine, reg: Reg) -> u64 {
+        if self.is_wide { machine.shapes[usize::from(self.shape)].units[reg.index()] } else { reg.bit() }
     }
 
     #[inline]
@@ -156,11 +178,26 @@ pub struct Liveness {
 
 #[inline]
 fn has_bit(row: &[u64], column: usize) -> bool {
-    row[column / 64] >> (column % 64) & 1 != 0
+    row.get(column / 64).is_some_and(|word| word >> (column % 64) & 1 != 0)
+}
+
+/// The values that may be in registers on entry to a node.
+#[derive(Clone, Copy)]
+pub struct Entering<'a> {
+    row: &'a [u64],
+    node: Node,
+}
+
+impl Entering<'_> {
+    /// The value must be live at the end of a predecessor.
+    #[inline]
+    pub fn contains(self, life: &Life) -> bool {
+        has_bit(self.row, life.column as usize) || life.is_constant && life.first <= self.node && self.node < life.last
+    }
 }
 
 impl Liveness {
-    pub fn run(&mut self, machine: &Machine, cfg: &Cfg, mir: &mut MachineFunction, optimizes: bool) {
+    pub fn run(&mut self, machine: &Machine, cfg: &Cfg, mir: &MachineFunction, optimizes: bool) {
         self.lives.clear();
         self.lives.extend(mir.registers.iter().map(|register| Life::new(machine, register)));
         self.find_intervals(cfg, mir);
@@ -173,9 +210,7 @@ impl Liveness {
         self.demands.reset(cfg.loops.len(), Demand::default());
         self.crossing.clear();
         self.crossing.resize(self.word_banks.len(), 0);
-        for node in cfg.nodes.ids().rev() {
-            self.link_block(machine, cfg, mir, node);
-        }
+        self.link(machine, cfg, mir);
         for inner in cfg.loops.ids() {
             let demand = self.demands[inner];
             if let Some(outer) = self.demands.get_mut(cfg.loops[inner].parent.index()) {
@@ -190,13 +225,9 @@ impl Liveness {
         node.index() * words..(node.index() + 1) * words
     }
 
-    /// Whether a value may be in a register on entry to a node. The value must be live at the end of a predecessor.
     #[inline]
-    pub fn is_live_in(&self, life: &Life, node: Node) -> bool {
-        match life.column() {
-            Some(column) => has_bit(&self.live_in[self.row(node)], column),
-            None => life.is_constant && life.first <= node && node < life.last,
-        }
+    pub fn entering(&self, node: Node) -> Entering<'_> {
+        Entering { row: self.live_in.get(self.row(node)).unwrap_or_default(), node }
     }
 
     /// Whether a value is live at the end of a node of its interval.
@@ -206,7 +237,7 @@ impl Liveness {
 
     pub fn live_in_columns(&self, node: Node) -> impl Iterator<Item = usize> {
         let words = self.live_in.get(self.row(node)).unwrap_or_default().iter().enumerate();
-        words.flat_map(|(word, &bits)| crate::target::registers_of(bits).map(move |bit| word * 64 + bit.index()))
+        words.flat_map(|(word, &bits)| bits_of(bits).map(move |bit| word * 64 + bit))
     }
 
     pub fn columns(&self) -> usize {
@@ -214,18 +245,22 @@ impl Liveness {
     }
 
     /// A value lives to its last use, or to the end of the outermost loop that holds the use but not the value.
+    #[inline(never)]
     fn find_intervals(&mut self, cfg: &Cfg, mir: &MachineFunction) {
         self.globals.clear();
         self.uses.clear();
         self.open_loops.clear();
+        let (lives, operands) = (self.lives.as_mut_slice(), mir.operands.as_slice());
         for (node, block) in mir.blocks.ids().zip(mir.blocks.iter()) {
             while self.open_loops.pop_if(|open| cfg.loops[*open].last < node).is_some() {}
-            self.open_loops.extend(cfg.is_header(node).then_some(cfg.nodes[node].in_loop));
-            for (position, operand) in (block.operands.start..).zip(&mir.operands[block.operands.range()]) {
+            if cfg.is_header(node) {
+                self.open_loops.push(cfg.nodes[node].in_loop);
+            }
+            for (position, operand) in (block.operands.start..).zip(&operands[block.operands.range()]) {
                 if !operand.role.is_virtual() {
                     continue;
                 }
-                let life = &mut self.lives[operand.vreg()];
+                let life = &mut lives[operand.vreg().index()];
                 if operand.role.is_def() {
                     (life.first, life.last, life.def) = (node, node, position);
                 } else if life.def < block.operands.start && !life.is_constant && life.last_use != node.0 {
@@ -244,6 +279,7 @@ impl Liveness {
         }
     }
 
+    #[inline(never)]
     fn assign_columns(&mut self, max_words: usize) {
         self.free_columns.iter_mut().for_each(Vec::clear);
         self.expiring.clear();
@@ -282,193 +318,226 @@ impl Liveness {
 
     /// One backward pass, then what is live at a loop's header is live throughout it. That holds only if loops are
     /// entered at their headers; else what the backward edges bring is passed on, edge by edge.
+    #[inline(never)]
     fn solve(&mut self, cfg: &Cfg) {
         let words = self.word_banks.len();
         for matrix in [&mut self.live_in, &mut self.live_out] {
             matrix.clear();
             matrix.resize(words * cfg.nodes.len(), 0);
         }
-        let lives = &self.lives;
+        let (lives, live_in, defined) = (&self.lives, &mut self.live_in[..], &mut self.live_out[..]);
         let mark = |matrix: &mut [u64], node: Node, value: VReg| {
             if let Some(column) = lives[value].column() {
                 matrix[node.index() * words + column / 64] |= 1 << (column % 64);
             }
         };
-        self.uses.iter().for_each(|&(node, value)| mark(&mut self.live_in, node, value));
-        self.globals.iter().for_each(|&value| mark(&mut self.live_out, lives[value].first, value));
-        let mut pass_back = |edge: &Edge, word: usize| {
-            let (from, to) = (edge.from.index() * words + word, edge.to.index() * words + word);
-            let gained = self.live_in[to] & !self.live_out[from] & !self.live_in[from];
-            self.live_in[from] |= gained;
-            gained != 0
-        };
-        cfg.edges.iter().rev().for_each(|edge| (0..words).for_each(|word| _ = pass_back(edge, word)));
-        for word in 0..if cfg.is_reducible { 0 } else { words } {
-            let mut pending: Vec<_> = cfg.edges.iter().filter(|edge| edge.to <= edge.from).collect();
-            while let Some(edge) = pending.pop() {
-                if pass_back(edge, word) {
-                    pending.extend(cfg.predecessors(edge.from).iter().map(|&edge| &cfg.edges[edge]));
-                }
-            }
-        }
-        for node in cfg.nodes.ids().take(if cfg.is_reducible && !cfg.loops.is_empty() { usize::MAX } else { 0 }) {
-            let around = cfg
-                .loop_of(node)
-                .and_then(|inner| if inner.header == node { cfg.loops.get(inner.parent.index()) } else { Some(inner) });
-            if let Some(around) = around {
-                (0..words).for_each(|word| {
-                    self.live_in[node.index() * words + word] |= self.live_in[around.header.index() * words + word]
-                });
-            }
-        }
-    }
-
-    fn link_block(&mut self, machine: &Machine, cfg: &Cfg, mir: &mut MachineFunction, node: Node) {
-        let (block, data, row) = (mir.blocks[node], &cfg.nodes[node], self.row(node));
-        let mut live = [0; MAX_BANKS];
-        for (word, &bank) in self.word_banks.iter().enumerate() {
-            let successors =
-                cfg.successors(node).map(|edge| self.live_in[cfg.edges[edge].to.index() * row.len() + word]);
-            let out = successors.fold(0, |all, live_in| all | live_in);
-            self.live_out[row.start + word] = out;
-            live[usize::from(bank)] += out.count_ones();
-        }
-        let insts = &mut mir.insts[block.insts.range()];
-        let is_call = |form| !data.is_cold && machine.form(form).is(FormTraits::CALLS);
-        let first_call =
-            insts.iter().find(|inst| is_call(inst.form)).map_or(NEVER, |call| call.operands().end as Position);
-        let mut walk = Walk {
-            lives: &mut self.lives,
-            links: &mut self.links,
-            operands: &mir.operands,
-            live_out: self.live_out.get(row.clone()).unwrap_or_default(),
-            crossing: &mut self.crossing,
-            start: block.operands.start,
-            end: block.operands.end,
-            cold: if data.is_cold { Link::COLD } else { 0 },
-            first_call,
-            next_call: NEVER,
-            live,
-            demand: Demand { pressure: live, ..Demand::default() },
-        };
-        for edge in cfg.successors(node).rev().take(if block.arguments == block.operands.end { 0 } else { usize::MAX })
-        {
-            for (column, phi) in mir.blocks[cfg.edges[edge].to].phi_operands().enumerate().rev() {
-                let position = mir.edges[edge].arguments as usize + column;
-                if walk.operands[position].role == Role::Argument {
-                    walk.visit_use(position);
-                    let life = &mut walk.lives[walk.operands[position].vreg()];
-                    if life.partner == VReg::NONE || cfg.edges[edge].to <= node {
-                        life.partner = walk.operands[phi].vreg();
+        self.uses.iter().for_each(|&(node, value)| mark(live_in, node, value));
+        self.globals.iter().for_each(|&value| mark(defined, lives[value].first, value));
+        for word in 0..words {
+            let place = |node: Node| node.index() * words + word;
+            let mut pass_back = |edge: &Edge| {
+                let gained = live_in[place(edge.to)] & !defined[place(edge.from)] & !live_in[place(edge.from)];
+                live_in[place(edge.from)] |= gained;
+                gained != 0
+            };
+            cfg.edges.iter().rev().for_each(|edge| _ = pass_back(edge));
+            if !cfg.is_reducible {
+                let mut pending: Vec<_> = cfg.edges.iter().filter(|edge| edge.to <= edge.from).collect();
+                while let Some(edge) = pending.pop() {
+                    if pass_back(edge) {
+                        pending.extend(cfg.predecessors(edge.from).iter().map(|&edge| &cfg.edges[edge]));
                     }
                 }
             }
         }
-        let mut flags_live = false;
-        for inst in insts.iter_mut().rev() {
-            let (form, operands) = (machine.form(inst.form), inst.operands());
-            flags_live = form.is(FormTraits::READS_FLAGS) || flags_live && !form.is(FormTraits::WRITES_FLAGS);
-            inst.flags_live = flags_live;
-            walk.visit_inst(operands.clone());
-            if is_call(inst.form) {
-                walk.next_call = operands.end as Position;
-                walk.demand.calls += data.frequency;
-            } else if form.is(FormTraits::CONSTRAINED) {
-                walk.demand.fixed |= walk.operands[operands]
-                    .iter()
-                    .filter_map(|operand| operand.class.fixed())
-                    .fold(form.clobbers, |all, fixed| all | fixed.bit());
+        for outermost in cfg.loops.iter().filter(|inner| cfg.is_reducible && inner.depth == 1) {
+            for node in (outermost.header.0 + 1..outermost.last.0 + 1).map(Node) {
+                let inner = &cfg.loops[cfg.nodes[node].in_loop];
+                let header = if inner.header == node { cfg.loops[inner.parent].header } else { inner.header };
+                (0..words)
+                    .for_each(|word| live_in[node.index() * words + word] |= live_in[header.index() * words + word]);
             }
         }
-        block.phi_operands().for_each(|position| walk.visit_def(position));
-        let demand = walk.demand;
-        if first_call != NEVER {
-            (0..row.len()).for_each(|word| {
-                self.crossing[word] |= self.live_in[row.start + word] & self.live_out[row.start + word]
-            });
-        }
-        if let Some(inner) = self.demands.get_mut(data.in_loop.index()).filter(|_| !data.is_cold) {
-            inner.include(demand);
+    }
+
+    #[inline(never)]
+    fn link(&mut self, machine: &Machine, cfg: &Cfg, mir: &MachineFunction) {
+        let words = self.word_banks.len();
+        let mut walk = Walk {
+            lives: &mut self.lives,
+            links: &mut self.links,
+            operands: &mir.operands,
+            live_out: &[],
+            crossing: &mut self.crossing,
+            block: Span::default(),
+            cold: 0,
+            first_call: NEVER,
+            next_call: NEVER,
+            live: [0; MAX_BANKS],
+        };
+        let mut rows = &mut self.live_out[..words * cfg.nodes.len()];
+        for (node, (block, data)) in cfg.nodes.ids().zip(mir.blocks.iter().zip(cfg.nodes.iter())).rev() {
+            let (edges, insts) = (&cfg.edges.as_slice()[data.successors.range()], &mir.insts[block.insts.range()]);
+            let live_out = rows.split_off_mut(node.index() * words..).unwrap_or_default();
+            for (word, out) in live_out.iter_mut().enumerate() {
+                *out = edges.iter().fold(0, |all, edge| all | self.live_in[edge.to.index() * words + word]);
+            }
+            (walk.live_out, walk.block) = (live_out, block.operands);
+            walk.cold = if data.is_cold { Link::COLD } else { 0 };
+            (walk.first_call, walk.next_call) = (if data.is_cold { NEVER } else { block.first_call_end }, NEVER);
+            let demand = self.demands.get_mut(data.in_loop.index()).filter(|_| !data.is_cold);
+            if demand.is_some() {
+                walk.live = [0; MAX_BANKS];
+                for (&bank, out) in self.word_banks.iter().zip(walk.live_out) {
+                    walk.live[usize::from(bank) % MAX_BANKS] += out.count_ones();
+                }
+            }
+            if block.arguments != block.operands.end {
+                walk.visit_arguments(cfg, mir, node);
+            }
+            if let Some(demand) = demand {
+                walk.visit_in_loop(machine, insts, data.frequency, demand);
+            } else if walk.first_call != NEVER {
+                walk.visit_with_calls(machine, insts, block.arguments);
+            } else {
+                walk.visit(block.operands.start + block.phis..block.arguments);
+            }
+            block.phi_operands().for_each(|position| walk.visit_def(position as Position, walk.operands[position]));
+            if walk.first_call != NEVER {
+                let live_through = self.live_in[node.index() * words..].iter().zip(walk.live_out);
+                walk.crossing
+                    .iter_mut()
+                    .zip(live_through)
+                    .for_each(|(crossing, (start, end))| *crossing |= start & end);
+            }
         }
     }
 }
 
 impl Demand {
+    #[inline]
+    fn note_pressure(&mut self, live: [u32; MAX_BANKS]) {
+        self.pressure = std::array::from_fn(|bank| self.pressure[bank].max(live[bank]));
+    }
+
     fn include(&mut self, other: Self) {
-        self.pressure = std::array::from_fn(|bank| self.pressure[bank].max(other.pressure[bank]));
+        self.note_pressure(other.pressure);
         self.calls += other.calls;
         self.fixed |= other.fixed;
     }
 }
 
-/// The backward pass within one block.
+/// The backward pass, within one block.
 struct Walk<'a> {
-    lives: &'a mut IdVec<VReg, Life>,
+    lives: &'a mut [Life],
     links: &'a mut [Link],
     operands: &'a [Operand],
     live_out: &'a [u64],
     crossing: &'a mut [u64],
-    start: Position,
-    end: Position,
+    /// The block's operands.
+    block: Span,
     cold: u32,
     /// Where the block's first hot call ends, and where the next one does.
     first_call: Position,
     next_call: Position,
+    /// How many values of each bank are live. It means something only in a loop.
     live: [u32; MAX_BANKS],
-    demand: Demand,
 }
 
 impl Walk<'_> {
-    #[inline]
-    fn visit_inst(&mut self, operands: std::ops::Range<usize>) {
-        for position in operands.clone().filter(|&position| self.operands[position].role.is_def()) {
-            self.visit_def(position);
-            let Operand { role, detail, value, .. } = self.operands[position];
-            if role == Role::TiedDef {
-                let life = &mut self.lives[self.operands[operands.start + usize::from(detail)].vreg()];
-                if life.partner == VReg::NONE && life.next_use >= self.end {
-                    life.partner = VReg(value);
+    fn visit_arguments(&mut self, cfg: &Cfg, mir: &MachineFunction, node: Node) {
+        for edge in cfg.successors(node).rev() {
+            let (to, first) = (cfg.edges[edge].to, mir.edges[edge].arguments);
+            let phis = &self.operands[mir.blocks[to].phi_operands()];
+            for (position, phi) in (first..first + phis.len() as u32).zip(phis).rev() {
+                let input = self.operands[position as usize];
+                if input.role == Role::Argument {
+                    let life = self.visit_use(position, input);
+                    if life.partner == VReg::NONE || to <= node {
+                        life.partner = phi.vreg();
+                    }
                 }
             }
         }
-        for position in operands.rev().filter(|&position| self.operands[position].role.is_use()) {
-            self.visit_use(position);
+    }
+
+    /// Takes one instruction at a time, to learn what it asks of the registers.
+    fn visit_in_loop(&mut self, machine: &Machine, insts: &[MachineInst], frequency: f32, demand: &mut Demand) {
+        demand.note_pressure(self.live);
+        for inst in insts.iter().rev() {
+            let (form, end) = (machine.form(inst.form), inst.operands().end as Position);
+            self.visit(inst.first..end);
+            demand.note_pressure(self.live);
+            if form.is(FormTraits::CALLS) {
+                self.next_call = end;
+                demand.calls += frequency;
+            } else if form.is(FormTraits::CONSTRAINED) {
+                let fixed = self.operands[inst.operands()].iter().filter_map(|operand| operand.class.fixed());
+                demand.fixed |= fixed.fold(form.clobbers, |all, fixed| all | fixed.bit());
+            }
         }
     }
 
-    #[inline]
-    fn visit_use(&mut self, position: usize) {
-        let operand = self.operands[position];
-        let life = &mut self.lives[operand.vreg()];
-        let is_last = life.next_use >= self.end && life.column().is_none_or(|column| !has_bit(self.live_out, column));
-        self.links[position] = Link(life.next_use | self.cold | if is_last { Link::LAST } else { 0 });
-        life.next_use = position as Position;
+    /// Takes the operands before `end` from call to call.
+    fn visit_with_calls(&mut self, machine: &Machine, insts: &[MachineInst], mut end: Position) {
+        for call in insts.iter().rev().filter(|inst| machine.form(inst.form).is(FormTraits::CALLS)) {
+            self.visit(call.first..end);
+            (end, self.next_call) = (call.first, call.operands().end as Position);
+        }
+        self.visit(insts.first().map_or(end, |inst| inst.first)..end);
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, positions: std::ops::Range<Position>) {
+        let operands = &self.operands[positions.start as usize..positions.end as usize];
+        // The result of an instruction's first tied input. It comes after all inputs, and before any other.
+        let mut tied = VReg::NONE;
+        for (position, &operand) in positions.zip(operands).rev() {
+            if operand.role.is_use() {
+                let is_wanted_later = self.lives[operand.vreg().index()].next_use < self.block.end;
+                let life = self.visit_use(position, operand);
+                if operand.role == Role::TiedUse && !is_wanted_later && life.partner == VReg::NONE {
+                    life.partner = tied;
+                }
+            } else if operand.role.is_def() {
+                tied = if operand.role == Role::TiedDef { operand.vreg() } else { tied };
+                self.visit_def(position, operand);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn visit_use(&mut self, position: Position, operand: Operand) -> &mut Life {
+        let life = &mut self.lives[operand.vreg().index()];
+        let is_last = life.next_use >= self.block.end && !has_bit(self.live_out, life.column as usize);
+        self.links[position as usize] = Link(life.next_use | self.cold | if is_last { Link::LAST } else { 0 });
+        life.next_use = position;
         if is_last {
-            life.last_use = position as Position;
-            life.crosses_call |=
-                life.def < self.start && self.first_call <= position as Position && life.column().is_some();
-            let bank = usize::from(life.bank) % MAX_BANKS;
-            self.live[bank] += 1;
-            self.demand.pressure[bank] = self.demand.pressure[bank].max(self.live[bank]);
+            life.last_use = position;
+            life.crosses_call |= self.first_call <= position && life.def < self.block.start && life.column().is_some();
+            let live = &mut self.live[usize::from(life.bank) % MAX_BANKS];
+            *live = live.wrapping_add(1);
         }
         if let Some(fixed) = operand.class.fixed().filter(|_| self.cold == 0) {
             life.hint = fixed;
         }
+        life
     }
 
-    #[inline]
-    fn visit_def(&mut self, position: usize) {
-        let life = &mut self.lives[self.operands[position].vreg()];
-        let is_live_out = life.column().is_some_and(|column| has_bit(self.live_out, column));
-        let is_dead = life.next_use >= self.end && !is_live_out;
-        self.links[position] = Link(life.next_use | self.cold | if is_dead { Link::LAST } else { 0 });
+    #[inline(always)]
+    fn visit_def(&mut self, position: Position, operand: Operand) {
+        let life = &mut self.lives[operand.vreg().index()];
+        let is_live_out = has_bit(self.live_out, life.column as usize);
+        let is_dead = life.next_use >= self.block.end && !is_live_out;
+        self.links[position as usize] = Link(life.next_use | self.cold | if is_dead { Link::LAST } else { 0 });
         if !is_dead {
-            self.live[usize::from(life.bank) % MAX_BANKS] -= 1;
+            let live = &mut self.live[usize::from(life.bank) % MAX_BANKS];
+            *live = live.wrapping_sub(1);
             life.crosses_call |= self.next_call != NEVER && (is_live_out || self.next_call <= life.last_use);
         }
-        if let Some(column) = life.column() {
-            life.crosses_call |= has_bit(self.crossing, column);
-            self.crossing[column / 64] &= !(1 << (column % 64));
+        if let Some(crossing) = self.crossing.get_mut(life.column as usize / 64) {
+            life.crosses_call |= *crossing >> (life.column % 64) & 1 != 0;
+            *crossing &= !(1 << (life.column % 64));
         }
         life.last_use = 0;
     }

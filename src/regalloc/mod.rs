@@ -22,34 +22,17 @@ mod instruction;
 mod liveness;
 mod moves;
 mod slots;
+mod state;
 
-use crate::analyze::{Cfg, Edge, Node};
+use crate::analyze::{Cfg, Node};
 use crate::error::{Error, Result};
 use crate::index::{IdVec, Span};
 use crate::ir::Value;
 use crate::mir::{MachineFunction, MachineInst, Operand, Role, VReg};
-use crate::target::{FormId, Machine, Reg, RegisterShape, registers_of};
+use crate::target::{FormId, Machine, Reg, RegisterShape};
 pub use check::Checker;
 pub use liveness::Liveness;
 use liveness::{Life, Position};
-
-/// A value in a register, at the start or the end of a block.
-#[derive(Clone, Copy)]
-struct Held {
-    value: VReg,
-    reg: Reg,
-    is_dirty: bool,
-}
-
-/// What the registers hold at three points of a block, as ranges of [`Workspace::held`].
-#[derive(Clone, Copy, Default)]
-struct States {
-    /// Without the phis, and only if the block has more than one predecessor.
-    entry: Span,
-    exit: Span,
-    /// Within the call of its `invoke`.
-    unwinding: Span,
-}
 
 /// A value that is in memory somewhere.
 #[derive(Clone, Copy)]
@@ -66,11 +49,14 @@ struct Spill {
 pub struct Workspace {
     pub liveness: Liveness,
     insts: Vec<MachineInst>,
-    held: Vec<Held>,
-    states: IdVec<Node, States>,
+    /// What the registers of all `states` hold.
+    held: Vec<VReg>,
+    states: IdVec<Node, state::States>,
+    /// The state within the call of each `invoke`, in order.
+    unwinding: Vec<(Node, state::State)>,
     spills: Vec<Spill>,
     /// The stores in `insts` that are dropped if their value is stored early.
-    late_stores: Vec<u32>,
+    late_stores: Vec<(u32, Node)>,
     /// The value that has each column of the live sets at present.
     owners: Vec<VReg>,
     candidates: Vec<entry::Candidate>,
@@ -82,11 +68,13 @@ pub struct Workspace {
 struct Allocator<'a> {
     machine: &'static Machine,
     cfg: &'a Cfg,
-    mir: &'a mut MachineFunction,
+    /// These two are moved in, which spares each access a load.
+    mir: MachineFunction,
     work: Workspace,
     optimizes: bool,
-    /// The value in each busy unit.
+    /// The value in each occupied register, and for each other busy unit the register that covers it.
     occupants: [VReg; 64],
+    covering: [Reg; 64],
     /// The registers that hold values, and all their units.
     occupied: u64,
     busy: u64,
@@ -110,7 +98,8 @@ impl Workspace {
     ) -> Result<()> {
         self.insts.clear();
         self.held.clear();
-        self.states.reset(cfg.nodes.len(), Default::default());
+        self.states.resize(cfg.nodes.len(), Default::default());
+        self.unwinding.clear();
         self.spills.clear();
         self.late_stores.clear();
         self.owners.resize(self.liveness.columns(), VReg::NONE);
@@ -118,10 +107,11 @@ impl Workspace {
         let mut allocator = Allocator {
             machine,
             cfg,
-            mir,
+            mir: std::mem::take(mir),
             work: std::mem::take(self),
             optimizes,
             occupants: [VReg::NONE; 64],
+            covering: [Reg::NONE; 64],
             occupied: 0,
             busy: 0,
             dirty: 0,
@@ -131,15 +121,14 @@ impl Workspace {
             flags_live: false,
             is_out_of_registers: false,
         };
-        cfg.nodes.ids().for_each(|node| allocator.allocate_block(node));
-        allocator.release_all();
+        allocator.allocate_blocks();
         allocator.plan_edges();
         allocator.choose_stores();
         allocator.assign_slots();
         allocator.place_stores();
         allocator.resolve_edges();
-        *self = allocator.work;
-        std::mem::swap(&mut self.insts, &mut allocator.mir.insts);
+        (*self, *mir) = (allocator.work, allocator.mir);
+        std::mem::swap(&mut self.insts, &mut mir.insts);
         if allocator.is_out_of_registers {
             return Err(Error::unsupported("an instruction that needs more registers than are left to allocate"));
         }
@@ -148,21 +137,26 @@ impl Workspace {
 }
 
 impl Allocator<'_> {
-    fn allocate_block(&mut self, node: Node) {
-        let (block, first) = (self.mir.blocks[node], self.work.insts.len());
-        (self.node, self.position, self.flags_live) = (node, block.operands.start, false);
-        self.on_way_to(node, Self::enter_block);
-        for index in block.insts.range() {
-            self.allocate_inst(self.mir.insts[index]);
-        }
-        self.work.states[node].exit = self.save_state(self.occupied);
-        for position in block.arguments..block.operands.end {
-            let operand = self.mir.operands[position as usize];
-            if operand.role == Role::Argument {
-                self.pass_use(operand.vreg(), position);
+    #[inline(never)]
+    fn allocate_blocks(&mut self) {
+        let selected = std::mem::take(&mut self.mir.insts);
+        for node in self.cfg.nodes.ids() {
+            let (block, first) = (self.mir.blocks[node], self.work.insts.len());
+            (self.node, self.position, self.flags_live) = (node, block.operands.start, false);
+            self.on_way_to(node, Self::enter_block);
+            selected[block.insts.range()].iter().for_each(|&inst| self.allocate_inst(inst));
+            self.work.states[node].exit = self.save_state(self.occupied);
+            for position in block.arguments..block.operands.end {
+                let operand = self.mir.operands[position as usize];
+                if operand.role == Role::Argument {
+                    let link = self.work.liveness.links[position as usize];
+                    self.life_mut(operand.vreg()).pass_use(position, link);
+                }
             }
+            self.mir.blocks[node].insts = Span::new(first, self.work.insts.len());
         }
-        self.mir.blocks[node].insts = Span::new(first, self.work.insts.len());
+        self.release_all();
+        self.mir.insts = selected;
     }
 
     /// Does work for the edges to a node. Those to a landing pad must leave the exception's registers alone.
@@ -174,13 +168,6 @@ impl Allocator<'_> {
         }
         work(self);
         self.mir.frame.allocatable = allocatable;
-    }
-
-    /// The state from which an edge starts.
-    #[inline]
-    fn state_before(&self, edge: &Edge) -> Span {
-        let states = &self.work.states[edge.from];
-        if self.cfg.nodes[edge.to].is_pad { states.unwinding } else { states.exit }
     }
 
     #[inline]
@@ -201,62 +188,13 @@ impl Allocator<'_> {
     /// The units that a value takes in a register.
     #[inline]
     fn units(&self, value: VReg, reg: Reg) -> u64 {
-        self.shape(value).units[reg.index()]
+        self.life(value).units(self.machine, reg)
     }
 
     /// Every register that may hold a value.
     #[inline]
     fn natural_class(&self, value: VReg) -> u64 {
         self.machine.class(self.life(value).class)
-    }
-
-    #[inline]
-    fn pass_use(&mut self, value: VReg, position: Position) {
-        let next = self.work.liveness.links[position as usize].next();
-        let life = self.life_mut(value);
-        (life.next_use, life.last_use) = (next, position);
-    }
-
-    #[inline]
-    fn assign(&mut self, value: VReg, reg: Reg, is_dirty: bool) {
-        let units = self.units(value, reg);
-        self.occupants[reg.index()] = value;
-        registers_of(units & !reg.bit()).for_each(|unit| self.occupants[unit.index()] = value);
-        self.occupied |= reg.bit();
-        self.busy |= units;
-        self.mir.frame.written |= units;
-        self.dirty |= if is_dirty { reg.bit() } else { 0 };
-        let life = self.life_mut(value);
-        (life.reg, life.hint) = (reg, reg);
-    }
-
-    /// Forgets what a register holds. Gives whether that was the only copy.
-    #[inline]
-    fn release(&mut self, reg: Reg) -> bool {
-        let (value, was_dirty) = (self.occupants[reg.index()], self.dirty & reg.bit() != 0);
-        self.busy &= !self.units(value, reg);
-        self.occupied &= !reg.bit();
-        self.dirty &= !reg.bit();
-        self.life_mut(value).reg = Reg::NONE;
-        was_dirty
-    }
-
-    fn release_all(&mut self) {
-        registers_of(self.occupied)
-            .for_each(|reg| self.work.liveness.lives[self.occupants[reg.index()]].reg = Reg::NONE);
-        (self.occupied, self.busy, self.dirty) = (0, 0, 0);
-    }
-
-    /// The occupied registers that have a unit in `units`.
-    #[inline]
-    fn overlapping(&self, units: u64) -> u64 {
-        let within = registers_of(units & self.busy & !self.occupied);
-        within.fold(units & self.occupied, |set, unit| set | self.life(self.occupants[unit.index()]).reg.bit())
-    }
-
-    fn save_state(&mut self, registers: u64) -> Span {
-        let held = |reg: Reg| Held { value: self.occupants[reg.index()], reg, is_dirty: self.dirty & reg.bit() != 0 };
-        Span::append(&mut self.work.held, registers_of(registers).map(held))
     }
 
     /// The record of a value that needs a slot.
@@ -275,17 +213,18 @@ impl Allocator<'_> {
             self.dirty &= !reg.bit();
             let value = self.occupants[reg.index()];
             self.spill_of(value).late_stores += self.cfg.nodes[self.node].frequency;
-            self.work.late_stores.push(self.work.insts.len() as u32);
+            self.work.late_stores.push((self.work.insts.len() as u32, self.node));
             self.emit_store(value, value, reg);
         }
     }
 
+    #[inline]
     fn emit(&mut self, form: FormId, operands: [(Role, VReg, Reg); 2]) {
-        let first = Span::append(
-            &mut self.mir.operands,
-            operands.map(|(role, value, reg)| Operand { reg, ..Operand::new(role, value.0) }),
-        )
-        .start;
+        let (first, operand) = (self.mir.operands.len() as u32, |(role, value, reg): (Role, VReg, Reg)| Operand {
+            reg,
+            ..Operand::new(role, value.0)
+        });
+        self.mir.operands.extend_from_slice(&[operand(operands[0]), operand(operands[1])]);
         self.work.insts.push(MachineInst { form, count: 2, flags_live: self.flags_live, first, origin: self.origin });
     }
 

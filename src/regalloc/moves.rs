@@ -70,8 +70,24 @@ impl Allocator<'_> {
                 self.work.resolver.to_registers.clear();
                 self.emit_transfer(only);
             }
+            (_, []) if self.are_independent() => {
+                for index in 0..self.work.resolver.to_registers.len() {
+                    self.emit_transfer(self.work.resolver.to_registers[index]);
+                }
+                self.work.resolver.to_registers.clear();
+            }
             _ => self.resolve_several(busy),
         }
+    }
+
+    /// Whether no move to a register writes what another reads.
+    fn are_independent(&self) -> bool {
+        let (mut read, mut written) = (0, 0);
+        for entry in &self.work.resolver.to_registers {
+            read |= self.units_at(entry.value, entry.from);
+            written |= self.units_at(entry.result, entry.to);
+        }
+        read & written == 0
     }
 
     fn resolve_several(&mut self, busy: u64) {
@@ -211,7 +227,7 @@ impl Allocator<'_> {
 
     /// A value that stands for a free scratch slot.
     fn scratch(&mut self, ty: Type) -> VReg {
-        let (resolver, mir) = (&mut self.work.resolver, &mut *self.mir);
+        let (resolver, mir) = (&mut self.work.resolver, &mut self.mir);
         let free = resolver.scratch[resolver.scratch_used..].iter().position(|&known| mir.registers[known].ty == ty);
         let index = free.map_or(resolver.scratch.len(), |free| free + resolver.scratch_used);
         if free.is_none() {

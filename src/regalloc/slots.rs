@@ -29,6 +29,14 @@ struct Group {
     slot: SlotId,
 }
 
+/// A store of a value to put before an instruction. Without a value, the instruction is to be dropped.
+#[derive(Clone, Copy)]
+struct Edit {
+    index: u32,
+    node: Node,
+    stored: VReg,
+}
+
 #[derive(Default)]
 pub(super) struct SlotSharing {
     groups: Vec<Group>,
@@ -37,7 +45,7 @@ pub(super) struct SlotSharing {
     /// The slots in use, by where their groups end; and the free ones, by the logarithm of their size.
     taken: BinaryHeap<Reverse<(Position, SlotId)>>,
     free: [Vec<SlotId>; 8],
-    early_stores: Vec<(u32, Node, VReg)>,
+    edits: Vec<Edit>,
     insts: Vec<MachineInst>,
 }
 
@@ -94,6 +102,7 @@ impl Allocator<'_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn assign_slots(&mut self) {
         if self.work.spills.is_empty() {
             return;
@@ -221,7 +230,7 @@ impl Allocator<'_> {
             if node == life.first && !block.phi_operands().contains(&(life.def as usize)) {
                 let operands = self.defining_inst(life);
                 start = if life.first_reg.is_some() { operands.end - 1 } else { operands.start };
-            } else if node != life.first && !liveness.is_live_in(life, node) {
+            } else if node != life.first && !liveness.entering(node).contains(life) {
                 continue;
             }
             let last_use = std::iter::from_fn(|| uses.next_if(|&position| position < block.operands.end)).last();
@@ -235,48 +244,52 @@ impl Allocator<'_> {
     }
 
     /// Adds the stores at definitions, and drops the later ones that they make needless.
+    #[inline(never)]
     pub(super) fn place_stores(&mut self) {
-        let mut early = std::mem::take(&mut self.work.slots.early_stores);
-        early.clear();
-        let lives = self
-            .work
-            .spills
-            .iter()
-            .filter(|spill| spill.is_stored_early)
-            .map(|spill| (spill.value, self.life(spill.value)));
-        early.extend(
-            lives
-                .filter(|(_, life)| life.first_reg.is_some())
-                .map(|(value, life)| (life.stored_after, life.first, value)),
-        );
-        if !early.is_empty() {
-            early.sort_unstable();
-            let mut old = std::mem::take(&mut self.work.slots.insts);
-            old.clear();
-            std::mem::swap(&mut old, &mut self.work.insts);
-            let late = std::mem::take(&mut self.work.late_stores);
-            let (mut pending, mut doubtful) = (early.iter().peekable(), late.iter().peekable());
-            for node in self.cfg.nodes.ids() {
-                let (insts, first) = (self.mir.blocks[node].insts, self.work.insts.len());
-                for index in insts.start..=insts.end {
-                    while let Some(&(_, _, value)) = pending.next_if(|store| (store.0, store.1) == (index, node)) {
-                        self.origin = if index > insts.start { old[index as usize - 1].origin } else { Value::NONE };
-                        self.emit_store(value, value, self.life(value).first_reg);
-                    }
-                    let Some(&inst) = old.get(index as usize).filter(|_| index < insts.end) else { break };
-                    let is_needless = |allocator: &Self| {
-                        allocator.work.spills
-                            [allocator.life(allocator.mir.operands[inst.first as usize].vreg()).spill as usize]
-                            .is_stored_early
-                    };
-                    if doubtful.next_if_eq(&&index).is_none() || !is_needless(self) {
-                        self.work.insts.push(inst);
-                    }
-                }
-                self.mir.blocks[node].insts = Span::new(first, self.work.insts.len());
+        let mut edits = std::mem::take(&mut self.work.slots.edits);
+        edits.clear();
+        for spill in self.work.spills.iter().filter(|spill| spill.is_stored_early) {
+            let life = self.life(spill.value);
+            if life.first_reg.is_some() {
+                edits.push(Edit { index: life.stored_after, node: life.first, stored: spill.value });
             }
-            (self.work.slots.insts, self.work.late_stores) = (old, late);
         }
-        self.work.slots.early_stores = early;
+        for &(index, node) in &self.work.late_stores {
+            let value = self.mir.operands[self.work.insts[index as usize].first as usize].vreg();
+            if self.work.spills[self.life(value).spill as usize].is_stored_early {
+                edits.push(Edit { index, node, stored: VReg::NONE });
+            }
+        }
+        if !edits.is_empty() {
+            edits.sort_unstable_by_key(|edit| (u64::from(edit.index) << 32 | u64::from(edit.node.0), edit.stored));
+            self.apply(&edits);
+        }
+        self.work.slots.edits = edits;
+    }
+
+    /// Copies the instructions, run by run, from one edit to the next.
+    fn apply(&mut self, edits: &[Edit]) {
+        let mut old = std::mem::take(&mut self.work.slots.insts);
+        old.clear();
+        std::mem::swap(&mut old, &mut self.work.insts);
+        let (mut pending, mut copied, mut start) = (edits, 0, 0);
+        for node in self.cfg.nodes.ids() {
+            let insts = self.mir.blocks[node].insts;
+            while let [edit, rest @ ..] = pending
+                && edit.node == node
+            {
+                let index = edit.index as usize;
+                self.work.insts.extend_from_slice(&old[copied..index]);
+                (pending, copied) = (rest, index + usize::from(edit.stored == VReg::NONE));
+                if edit.stored != VReg::NONE {
+                    self.origin = if edit.index > insts.start { old[index - 1].origin } else { Value::NONE };
+                    self.emit_store(edit.stored, edit.stored, self.life(edit.stored).first_reg);
+                }
+            }
+            let end = self.work.insts.len() + insts.end as usize - copied;
+            self.mir.blocks[node].insts = Span::new(std::mem::replace(&mut start, end), end);
+        }
+        self.work.insts.extend_from_slice(&old[copied..]);
+        self.work.slots.insts = old;
     }
 }

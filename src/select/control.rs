@@ -1,6 +1,6 @@
 //! Terminators, and the inputs that they hand to phis.
 
-use super::{Progress, Selector};
+use super::Selector;
 use crate::analyze::EdgeId;
 use crate::emit::LocalData;
 use crate::ir::{Op, Reference, Symbol, Type, Value};
@@ -35,17 +35,15 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn need_phi_inputs(&mut self, id: EdgeId) {
         let (cfg, edge) = (self.cfg, &self.cfg.edges[id]);
+        if cfg.nodes[edge.to].phis.is_empty() {
+            return;
+        }
         self.work.edges[id] = self.work.arguments.len() as u32;
         for (&phi, &input) in cfg.phis_of(edge.to).iter().zip(&cfg.arguments[edge.arguments as usize..]) {
-            let is_needed = if edge.to > self.node { self.is_live_phi(phi) } else { self.is_used(phi) };
+            let is_needed = if edge.to > self.node { self.work.values[phi].is_live_phi() } else { self.is_used(phi) };
             let input = if is_needed && !self.is(input, Op::Undef) { self.need(input) } else { Value::NONE };
             self.work.arguments.push(input);
         }
-    }
-
-    pub(super) fn is_live_phi(&self, phi: Value) -> bool {
-        let selected = &self.work.values[phi];
-        selected.progress == Progress::Needed && selected.alias == Value::NONE
     }
 
     /// A phi with one predecessor is its input.

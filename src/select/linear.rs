@@ -1,127 +1,146 @@
 //! Puts the selected instructions in program order and numbers their virtual registers.
 //!
 //! On the way, values that are other names for one share its register, and an extension of a value whose upper bits
-//! are zero already becomes such a name.
+//! are zero already becomes such a name. The instructions across which flags are live are marked too.
 
-use super::Selector;
-use crate::analyze::Node;
-use crate::index::Span;
-use crate::ir::{SlotId, Value};
-use crate::mir::{MachineEdge, MachineInst, Operand, Role, VReg, VirtualRegister};
-use crate::target::FormTraits;
+use super::{Selected, Selector};
+use crate::index::{Id, Span};
+use crate::ir::{Inst, SlotId, Value};
+use crate::mir::{MachineBlock, MachineEdge, MachineInst, Operand, Role, VReg, VirtualRegister};
+use crate::target::{Form, FormTraits, Machine};
+
+struct Numbering<'a> {
+    insts: &'a [Inst],
+    values: &'a mut [Selected],
+    registers: &'a mut Vec<VirtualRegister>,
+}
 
 impl Selector<'_> {
+    #[inline(never)]
     pub(super) fn linearize(&mut self) {
-        self.mir.insts.clear();
-        self.mir.operands.clear();
-        self.mir.registers.clear();
-        self.mir.edges.clear();
-        for node in self.cfg.nodes.ids() {
-            let (first_inst, first_operand) = (self.mir.insts.len(), self.mir.operands.len());
-            for &phi in self.cfg.phis_of(node) {
-                if self.is_live_phi(phi) {
-                    let operand =
-                        Operand::of_class(Role::Phi, self.vreg(phi).0, self.machine.type_info(self.ty(phi)).class);
-                    self.mir.operands.push(operand);
+        let Self { machine, cfg, function, mir, work, .. } = self;
+        mir.insts.clear();
+        mir.operands.clear();
+        mir.registers.clear();
+        mir.edges.clear();
+        let mut numbering =
+            Numbering { insts: &function.insts, values: &mut work.values, registers: &mut mir.registers };
+        let (insts, operands) = (&mut mir.insts, &mut mir.operands);
+        for (node, (block, selected)) in cfg.nodes.ids().zip(mir.blocks.iter_mut().zip(work.blocks.iter())) {
+            let (first_inst, first_operand) = (insts.len(), operands.len());
+            for &phi in cfg.phis_of(node) {
+                if numbering.values[phi.index()].is_live_phi() {
+                    let class = machine.type_info(function.ty(phi)).class;
+                    operands.push(Operand::of_class(Role::Phi, numbering.vreg(phi).0, class));
                 }
             }
-            let phis = (self.mir.operands.len() - first_operand) as u32;
-            for index in self.work.blocks[node].range().rev() {
-                self.place(self.work.insts[index]);
+            (block.phis, block.first_call_end) = ((operands.len() - first_operand) as u32, MachineBlock::NO_CALL);
+            for &inst in work.insts[selected.range()].iter().rev() {
+                let (form, given, first) = (machine.form(inst.form), &work.operands[inst.operands()], operands.len());
+                if form.is(FormTraits::EXTENDS) && numbering.drops_extension(form, given) {
+                    continue;
+                }
+                operands.extend(given.iter().map(|&operand| numbering.operand(form, operand)));
+                insts.push(MachineInst { first: first as u32, ..inst });
+                if form.is(FormTraits::CALLS) {
+                    block.first_call_end = block.first_call_end.min(operands.len() as u32);
+                }
+                if form.is(FormTraits::READS_FLAGS) {
+                    mark_live_flags(machine, &mut insts[first_inst..]);
+                }
+                if let Some(trace) = &mut work.trace {
+                    trace.note_placed(inst, first as u32);
+                }
             }
-            let arguments = self.mir.operands.len() as u32;
-            self.place_arguments(node);
-            let block = &mut self.mir.blocks[node];
+            block.arguments = operands.len() as u32;
+            for edge in cfg.successors(node) {
+                mir.edges.push(MachineEdge { arguments: operands.len() as u32, insts: Span::default() });
+                let to = cfg.edges[edge].to;
+                if cfg.nodes[to].phis.is_empty() {
+                    continue;
+                }
+                for (&phi, &input) in cfg.phis_of(to).iter().zip(&work.arguments[work.edges[edge] as usize..]) {
+                    if numbering.values[phi.index()].is_live_phi() {
+                        operands.push(match input {
+                            Value::NONE => Operand::new(Role::Undefined, 0),
+                            input => Operand::new(Role::Argument, numbering.vreg(input).0),
+                        });
+                    }
+                }
+            }
             (block.insts, block.operands) =
-                (Span::new(first_inst, self.mir.insts.len()), Span::new(first_operand, self.mir.operands.len()));
-            (block.phis, block.arguments) = (phis, arguments);
+                (Span::new(first_inst, insts.len()), Span::new(first_operand, operands.len()));
         }
     }
+}
 
-    #[inline]
-    fn place(&mut self, inst: MachineInst) {
-        let (form, first) = (self.machine.form(inst.form), self.mir.operands.len() as u32);
-        if form.is(FormTraits::EXTENDS)
-            && let [result, source] = self.work.operands[inst.operands()]
-            && source.role.is_register_use()
-        {
-            let held = self.vreg(Value(source.value));
-            if self.mir.registers[held].zero_above <= form.zero_above {
-                self.work.values[Value(result.value)].alias = Value(source.value);
-                return;
-            }
+/// The last of `insts` reads the flags. Marks it, and all between it and their writer.
+#[inline]
+fn mark_live_flags(machine: &Machine, insts: &mut [MachineInst]) {
+    let Some((reader, earlier)) = insts.split_last_mut() else { return };
+    reader.flags_live = true;
+    let is_passed = |inst: &&mut MachineInst| !inst.flags_live && !machine.form(inst.form).is(FormTraits::WRITES_FLAGS);
+    earlier.iter_mut().rev().take_while(is_passed).for_each(|inst| inst.flags_live = true);
+}
+
+impl Numbering<'_> {
+    /// Makes the result of an extension another name for its operand, if that is zero far enough already.
+    fn drops_extension(&mut self, form: &Form, operands: &[Operand]) -> bool {
+        let &[result, source] = operands else { return false };
+        let held = source.role.is_register_use().then(|| self.vreg(Value(source.value)));
+        let is_needless = held.is_some_and(|held| self.registers[held.index()].zero_above <= form.zero_above);
+        if is_needless {
+            self.values[result.value as usize].alias = Value(source.value);
         }
-        for index in inst.operands() {
-            let mut operand = self.work.operands[index];
-            if operand.role.is_virtual() {
-                operand.value = self.vreg(Value(operand.value)).0;
-                if operand.role.is_def() && !(operand.role == Role::TiedDef && form.is(FormTraits::STEPS)) {
-                    self.mir.registers[operand.vreg()].zero_above = form.zero_above;
-                }
-            }
-            self.mir.operands.push(operand);
-        }
-        self.mir.insts.push(MachineInst { first, ..inst });
-        if let Some(trace) = &mut self.work.trace {
-            trace.note_placed(inst, first);
-        }
+        is_needless
     }
 
-    fn place_arguments(&mut self, node: Node) {
-        let cfg = self.cfg;
-        for edge in cfg.successors(node) {
-            self.mir.edges.push(MachineEdge { arguments: self.mir.operands.len() as u32, insts: Span::default() });
-            for (&phi, index) in cfg.phis_of(cfg.edges[edge].to).iter().zip(self.work.edges[edge] as usize..) {
-                if self.is_live_phi(phi) {
-                    let operand = match self.work.arguments[index] {
-                        Value::NONE => Operand::new(Role::Undefined, 0),
-                        input => Operand::new(Role::Argument, self.vreg(input).0),
-                    };
-                    self.mir.operands.push(operand);
-                }
-            }
+    #[inline(always)]
+    fn operand(&mut self, form: &Form, operand: Operand) -> Operand {
+        if !operand.role.is_virtual() {
+            return operand;
         }
+        let vreg = self.vreg(Value(operand.value));
+        if operand.role.is_def() && !(operand.role == Role::TiedDef && form.is(FormTraits::STEPS)) {
+            self.registers[vreg.index()].zero_above = form.zero_above;
+        }
+        Operand { value: vreg.0, ..operand }
     }
 
-    #[inline]
+    #[inline(always)]
     fn vreg(&mut self, value: Value) -> VReg {
-        match self.work.values[value].vreg {
-            VReg::NONE => self.number(value),
-            known => known,
+        match self.values[value.index()] {
+            Selected { vreg: VReg::NONE, alias: Value::NONE, .. } => self.number(value),
+            Selected { vreg: VReg::NONE, .. } => self.follow_aliases(value),
+            Selected { vreg, .. } => vreg,
         }
+    }
+
+    #[inline(always)]
+    fn number(&mut self, value: Value) -> VReg {
+        let (ty, selected) = (self.insts[value.index()].ty, &mut self.values[value.index()]);
+        selected.vreg = VReg::new(self.registers.len());
+        let (zero_above, constant, slot) = (u8::MAX, selected.constant, SlotId::NONE);
+        self.registers.push(VirtualRegister { ty, zero_above, constant, slot, source: value });
+        selected.vreg
     }
 
     /// A register is as wide as the widest value that it holds, so that moves and spills keep all its bits.
-    fn number(&mut self, value: Value) -> VReg {
-        let (mut holder, mut widest) = (value, self.ty(value));
-        while let super::Selected { vreg: VReg::NONE, alias, .. } = self.work.values[holder]
+    #[inline(never)]
+    fn follow_aliases(&mut self, value: Value) -> VReg {
+        let mut holder = value;
+        while let Selected { vreg: VReg::NONE, alias, .. } = self.values[holder.index()]
             && alias != Value::NONE
         {
             holder = alias;
-            if self.ty(holder).bits() > widest.bits() {
-                widest = self.ty(holder);
-            }
         }
-        let selected = &mut self.work.values[holder];
-        if selected.vreg == VReg::NONE {
-            let register = VirtualRegister {
-                ty: widest,
-                zero_above: u8::MAX,
-                constant: selected.constant,
-                slot: SlotId::NONE,
-                source: holder,
-            };
-            selected.vreg = self.mir.registers.add(register);
-        }
-        let vreg = selected.vreg;
-        if holder != value {
-            let register = &mut self.mir.registers[vreg];
-            register.ty = if widest.bits() > register.ty.bits() { widest } else { register.ty };
-            let mut link = value;
-            while link != holder {
-                self.work.values[link].vreg = vreg;
-                link = self.work.values[link].alias;
-            }
+        let (vreg, mut link) = (self.vreg(holder), value);
+        let register = &mut self.registers[vreg.index()];
+        while link != holder {
+            let ty = self.insts[link.index()].ty;
+            register.ty = if ty.bits() > register.ty.bits() { ty } else { register.ty };
+            self.values[link.index()].vreg = vreg;
+            link = self.values[link.index()].alias;
         }
         vreg
     }

@@ -71,6 +71,11 @@ impl Selected {
         let (alias, constant, vreg) = (Value::NONE, VirtualRegister::NOT_CONSTANT, VReg::NONE);
         Self { progress: Progress::Unneeded, has_one_use, alias, constant, vreg }
     }
+
+    #[inline]
+    fn is_live_phi(&self) -> bool {
+        self.progress == Progress::Needed && self.alias == Value::NONE
+    }
 }
 
 /// The selector's working memory.

@@ -2,6 +2,7 @@
 //! units and goes by its first, so any set of registers of one shape is a `u64`.
 
 use super::{Features, FormId, Machine};
+use crate::index::bits_of;
 use crate::ir::Type;
 
 /// A register, by its first unit.
@@ -25,7 +26,16 @@ impl Reg {
     /// The set of this register alone. Empty for [`Self::NONE`].
     #[inline]
     pub fn bit(self) -> u64 {
-        1u64.checked_shl(self.0.into()).unwrap_or(0)
+        // One load, where a checked shift takes five instructions.
+        const BITS: [u64; 256] = {
+            let (mut bits, mut unit) = ([0; 256], 0);
+            while unit < 64 {
+                bits[unit] = 1 << unit;
+                unit += 1;
+            }
+            bits
+        };
+        BITS[usize::from(self.0)]
     }
 
     #[inline]
@@ -36,12 +46,8 @@ impl Reg {
 
 /// The members of a set, in order.
 #[inline]
-pub fn registers_of(mut set: u64) -> impl Iterator<Item = Reg> {
-    std::iter::from_fn(move || {
-        let first = (set != 0).then(|| Reg::first_of(set));
-        set &= set.wrapping_sub(1);
-        first
-    })
+pub fn registers_of(set: u64) -> impl Iterator<Item = Reg> {
+    bits_of(set).map(|unit| Reg(unit as u8))
 }
 
 /// A set of registers that an operand may take. Each of the first 64 classes is the one register of its number.
@@ -81,13 +87,9 @@ impl RegisterShape {
     }
 
     /// The registers of `set` that have no unit in `blocked`.
-    #[inline]
+    #[inline(never)]
     pub fn clear_of(&self, set: u64, blocked: u64) -> u64 {
-        let set = set & !blocked;
-        if !self.is_wide {
-            return set;
-        }
-        registers_of(set)
+        registers_of(set & !blocked)
             .filter(|register| self.units[register.index()] & blocked == 0)
             .fold(0, |set, register| set | register.bit())
     }

@@ -56,7 +56,7 @@ impl Allocation {
             mir
         });
         let mut allocator = regalloc::Workspace::default();
-        allocator.liveness.run(machine, &cfg, &mut mir, true);
+        allocator.liveness.run(machine, &cfg, &mir, true);
         allocator.run(machine, &cfg, &mut mir, true).unwrap();
         let allocation = Self { machine, module, function, cfg, selected, mir };
         allocation.check().unwrap();
