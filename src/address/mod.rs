@@ -37,7 +37,7 @@ impl Address {
     }
 
     /// Whether one of `modes` has this shape. A slot's own offset is not known yet, so its mode needs room for one.
-    #[inline]
+    #[inline(always)]
     pub fn is_legal(&self, modes: &[AddressMode], features: Features) -> bool {
         let (is_slot, is_symbol) = (matches!(self.anchor, Anchor::Slot(_)), matches!(self.anchor, Anchor::Symbol(_)));
         let shifts = if self.index == Value::NONE { 0 } else { 1u32 << self.shift };
@@ -88,31 +88,31 @@ pub struct Access<'a, D> {
 }
 
 impl<D: Fn(SymbolId) -> bool> Access<'_, D> {
-    #[inline]
+    #[inline(always)]
     pub fn optimize(&self, pointer: Value) -> Address {
         let mut address = Address::of(pointer);
         // Whether all that has been entered is computed in this block. Entering more keeps no value live longer.
         let mut is_local = true;
         for _ in 0..MAX_STEPS {
-            let is_legal = |candidate: &Address| candidate.is_legal(self.modes, self.features);
-            if let Some(next) = self.enter_base(address, is_local).filter(is_legal) {
-                is_local &= self.usage(address.base).node == self.node;
-                address = next;
-            } else if let Some(next) = self.enter_index(address).filter(is_legal) {
-                address = next;
-            } else {
-                break;
-            }
+            let (next, is_base) = match self.enter_base(address, is_local) {
+                Some(next) if next.is_legal(self.modes, self.features) => (next, true),
+                _ => match self.enter_index(address) {
+                    Some(next) if next.is_legal(self.modes, self.features) => (next, false),
+                    _ => break,
+                },
+            };
+            is_local &= !is_base || self.usage(address.base).node == self.node;
+            address = next;
         }
         address
     }
 
-    #[inline]
+    #[inline(always)]
     fn usage(&self, value: Value) -> Usage {
         self.usage.get(value.0 as usize).copied().unwrap_or(Usage { node: self.node, count: 1, ..Usage::UNUSED })
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter_base(&self, address: Address, is_local: bool) -> Option<Address> {
         let inst = self.function.insts.get(address.base.0 as usize)?;
         let ([a, b, _], has_index) = (inst.args, address.index != Value::NONE);
@@ -146,7 +146,7 @@ impl<D: Fn(SymbolId) -> bool> Access<'_, D> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter_index(&self, address: Address) -> Option<Address> {
         let inst =
             self.function.insts.get(address.index.0 as usize).filter(|inst| matches!(inst.op, Op::Shl | Op::Add))?;

@@ -41,6 +41,8 @@ pub struct NodeData {
     /// How often it runs for each call of the function, by estimate.
     pub frequency: f32,
     pub is_cold: bool,
+    /// A loop starts with it.
+    is_header: bool,
     /// It is a landing pad, so every edge to it unwinds.
     pub is_pad: bool,
     /// The innermost loop that holds it.
@@ -126,7 +128,7 @@ impl Cfg {
 
     #[inline]
     pub fn is_header(&self, node: Node) -> bool {
-        self.loop_of(node).is_some_and(|inner| inner.header == node)
+        self.nodes[node].is_header
     }
 
     /// The label of an edge. Those of the nodes come first, under the nodes' own numbers.
@@ -233,6 +235,7 @@ impl Analyzer {
         for header in cfg.nodes.ids().rev() {
             let latest = cfg.predecessors(header).last().map(|&edge| cfg.edges[edge].from);
             let Some(mut last) = latest.filter(|&from| from >= header) else { continue };
+            cfg.nodes[header].is_header = true;
             let (id, mut is_innermost) = (cfg.loops.next_id(), true);
             while let Some(inner) = self.open_loops.pop_if(|inner| cfg.loops[*inner].header <= last) {
                 cfg.loops[inner].parent = id;

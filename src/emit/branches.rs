@@ -19,6 +19,8 @@ struct Site {
     size: u32,
     /// [`FormId::NONE`] for padding.
     form: FormId,
+    /// Which of `fields` is the label.
+    label_field: u8,
     /// The target, or the alignment.
     label: u32,
     fields: [i32; 4],
@@ -30,7 +32,7 @@ pub(super) struct Branches {
     /// Each label's place among the other bytes, and how many sites come before it.
     labels: Vec<(u32, u32)>,
     /// The size of each form that has been a site.
-    sizes: Vec<u8>,
+    sizes: Vec<(FormId, u32)>,
     total: u32,
     /// The address of each site that is data, in order.
     addresses: Vec<Address>,
@@ -81,6 +83,7 @@ impl Emitter<'_> {
         self.branches.labels.len() as i64 - 1
     }
 
+    #[inline]
     pub fn bind(&mut self, label: i64) {
         self.scratch = None;
         if self.names.is_some() {
@@ -104,26 +107,21 @@ impl Emitter<'_> {
             before: 0,
             size: 0,
             form: FormId::NONE,
+            label_field: 0,
             label: alignment,
             fields: [0; 4],
         });
     }
 
-    fn label_field(&self, form: FormId) -> usize {
-        self.machine
-            .form(form)
-            .operands
-            .iter()
-            .position(|operand| operand.usage == OperandUse::Label)
-            .unwrap_or_default()
-    }
-
     pub(super) fn add_branch(&mut self, form: FormId, fields: &Fields) {
-        let (offset, label) = (self.out.len() as u32, fields[self.label_field(form)] as u32);
-        let mut site =
-            Site { offset, before: 0, size: 0, form, label, fields: std::array::from_fn(|index| fields[index] as i32) };
-        if site.fields.iter().zip(fields).any(|(&kept, &field)| i64::from(kept) != field) {
-            self.refuse(form);
+        let offset = self.out.len() as u32;
+        let mut site = Site { offset, before: 0, size: 0, form, label_field: 0, label: 0, fields: [0; 4] };
+        for (position, (spec, &field)) in self.machine.form(form).operands.iter().zip(fields).enumerate() {
+            match (spec.usage, site.fields.get_mut(position), field.try_into()) {
+                (OperandUse::Label, ..) => (site.label_field, site.label) = (position as u8, field as u32),
+                (_, Some(kept), Ok(field)) => *kept = field,
+                _ => self.refuse(form),
+            }
         }
         site.size = self.size_of(&site);
         self.branches.sites.push(site);
@@ -150,24 +148,31 @@ impl Emitter<'_> {
     }
 
     /// A branch's size depends on its form alone.
+    #[inline]
     fn size_of(&mut self, site: &Site) -> u32 {
-        self.branches.sizes.resize(self.machine.forms.len(), 0);
-        if self.branches.sizes[usize::from(site.form.0)] == 0 {
-            let (start, relocations) = (self.out.len(), self.relocations.len());
-            self.encode_branch(site, 0);
-            self.relocations.truncate(relocations);
-            self.branches.sizes[usize::from(site.form.0)] = self.out.drain(start..).len() as u8;
-        }
-        self.branches.sizes[usize::from(site.form.0)].into()
+        let known = self.branches.sizes.iter().find(|known| known.0 == site.form).map(|known| known.1);
+        known.unwrap_or_else(|| self.try_out(site))
     }
 
+    #[cold]
+    fn try_out(&mut self, site: &Site) -> u32 {
+        let (start, relocations) = (self.out.len(), self.relocations.len());
+        self.encode_branch(site, 0);
+        self.relocations.truncate(relocations);
+        let size = self.out.drain(start..).len() as u32;
+        self.branches.sizes.push((site.form, size));
+        size
+    }
+
+    #[inline]
     fn encode_branch(&mut self, site: &Site, distance: i64) {
         let mut fields = Fields::default();
         fields.iter_mut().zip(site.fields).for_each(|(field, value)| *field = value.into());
-        fields[self.label_field(site.form)] = distance;
+        fields[usize::from(site.label_field)] = distance;
         self.encode(site.form, &fields);
     }
 
+    #[inline(never)]
     fn relax(&mut self) {
         for round in 0.. {
             self.branches.measure();
@@ -195,6 +200,7 @@ impl Emitter<'_> {
 
     /// Gives the finished bytes, and moves the relocations and `rows` to their places in them. A row describes the
     /// instruction before it, and a relocation the one after.
+    #[inline(never)]
     pub(super) fn assemble(&mut self, rows: &mut [UnwindRow]) -> Vec<u8> {
         self.relax();
         let size = self.out.len() + self.branches.total as usize;

@@ -163,7 +163,7 @@ impl<'a> Emitter<'a> {
     pub fn inst(&mut self, id: FormId, given: &[i64]) {
         let mut fields = Fields::default();
         fields[..given.len()].copy_from_slice(given);
-        self.emit(id, &fields);
+        self.emit_any(id, &fields);
     }
 
     /// The same with another address: its base, index, shift and offset, where -1 is no register.
@@ -180,8 +180,20 @@ impl<'a> Emitter<'a> {
         self.address = outer;
     }
 
-    #[inline]
+    /// [`Self::emit_any`], with the commonest case in line.
+    #[inline(always)]
     pub(super) fn emit(&mut self, id: FormId, fields: &Fields) {
+        let form = self.machine.form(id);
+        if self.names.is_none() && self.trace.is_none() && !form.is(FormTraits::BRANCHES.with(FormTraits::DATA)) {
+            self.pool.position += i64::from(form.most_bytes);
+            self.encode(id, fields);
+        } else {
+            self.emit_any(id, fields);
+        }
+    }
+
+    #[inline(never)]
+    fn emit_any(&mut self, id: FormId, fields: &Fields) {
         let form = self.machine.form(id);
         self.pool.position += i64::from(form.most_bytes);
         self.note(id);
@@ -199,7 +211,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn encode(&mut self, id: FormId, fields: &Fields) {
         let routine = &self.machine.form(id).encode;
         (routine.shape)(self, fields, routine.constants);
@@ -212,6 +224,7 @@ impl<'a> Emitter<'a> {
         self.misfit.get_or_insert(id);
     }
 
+    #[inline(never)]
     fn finish_unusual(&mut self, id: FormId) {
         let first = self.first_from_end.take().unwrap_or(self.relocations.len());
         for relocation in &mut self.relocations[first..] {

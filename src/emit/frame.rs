@@ -183,15 +183,19 @@ fn has_pushes(machine: &Machine) -> bool {
 }
 
 impl<'a> Writer<'a> {
-    /// The one place where a slot becomes a base register and an offset.
-    #[inline]
-    pub(super) fn resolve_slot(&self, slot: SlotId, address: &mut Address) {
+    /// The one place where a slot becomes a base register and an offset. Gives `within`, counted from the slot.
+    #[inline(always)]
+    pub(super) fn in_slot(&self, slot: SlotId, within: Address) -> Address {
         let (base, offset) = self.frame.places[slot];
-        address.base = Some(self.word_number(base));
-        let moves_with_stack = base == self.machine.stack_pointer && self.mir.slots[slot].kind != SlotKind::Outgoing;
+        let moves_with_stack =
+            self.pending != 0 && base == self.machine.stack_pointer && self.mir.slots[slot].kind != SlotKind::Outgoing;
         let pending = if moves_with_stack { self.pending } else { 0 };
-        address.offset += offset + pending;
-        address.slot = self.is_verbose().then_some(SlotTerms { slot, pending: pending as i32 });
+        Address {
+            base: Some(self.word_number(base)),
+            offset: within.offset + offset + pending,
+            slot: self.is_verbose().then_some(SlotTerms { slot, pending: pending as i32 }),
+            ..within
+        }
     }
 
     /// Notes that the last instruction moved the stack pointer, on the way to or from a call.
@@ -215,7 +219,7 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub(super) fn word_number(&self, reg: Reg) -> u8 {
-        self.machine.number_of(reg, self.machine.word)
+        self.word_numbers[reg.index()]
     }
 
     fn dwarf_number(&self, reg: Reg, ty: Type) -> u16 {

@@ -7,15 +7,15 @@ use super::handlers::{CallRanges, settle_ranges};
 use super::layout::Layout;
 use super::text::Names;
 use super::unwind::Rows;
-use super::{Address, Code, Emitted, Emitter, Fields, Lines, LocalData, UnwindStep};
-use crate::analyze::{Cfg, EdgeId, Node};
+use super::{Code, Emitted, Emitter, Fields, Lines, LocalData};
+use crate::analyze::{Cfg, Edge, EdgeId, Node};
 use crate::error::{Error, Result};
 use crate::index::Span;
-use crate::ir::{Function, SlotId, Symbol, SymbolId};
-use crate::mir::{Exit, MachineFunction, MachineInst, Operand, Role};
+use crate::ir::{Function, Symbol};
+use crate::mir::{Exit, MachineFunction, MachineInst, Role};
 use crate::options::{Level, Output};
 use crate::pipeline::Session;
-use crate::target::{Features, FormId, FormTraits, Machine, Reg};
+use crate::target::{Features, FormTraits, Machine};
 
 /// A block that ends in an indirect jump is copied into its predecessors if it has at most this many instructions.
 /// Each copy is then predicted by itself, which is what interpreters live on.
@@ -37,6 +37,16 @@ pub struct Workspace {
     pub emitted: Option<Vec<Emitted>>,
 }
 
+/// An edge out of a branch.
+#[derive(Clone, Copy)]
+struct Way {
+    edge: EdgeId,
+    target: Node,
+    frequency: f32,
+    /// If the branch takes it, its code lies away from both its blocks.
+    is_detour: bool,
+}
+
 pub(super) struct Writer<'a> {
     pub machine: &'static Machine,
     pub mir: &'a MachineFunction,
@@ -48,6 +58,8 @@ pub(super) struct Writer<'a> {
     pub cfg: &'a Cfg,
     pub layout: &'a Layout,
     detours: &'a mut Vec<EdgeId>,
+    /// What encodings call the registers that hold a word.
+    pub word_numbers: &'static [u8; 64],
     pub rows: Rows,
     pub calls: CallRanges,
     /// If indirect branches must land on marks: the labels that get one, in order.
@@ -82,6 +94,7 @@ impl Workspace {
             frame: &self.frame,
             emitter,
             pending: 0,
+            word_numbers: &machine.shape_of(machine.word).numbers,
             function,
             cfg,
             layout: &self.layout,
@@ -176,7 +189,8 @@ impl Writer<'_> {
 
     fn block(&mut self, node: Node, next: Option<Node>) {
         let (cfg, block) = (self.cfg, &self.mir.blocks[node]);
-        let is_hot_loop = cfg.loop_of(node).is_some_and(|inner| inner.header == node && inner.is_innermost)
+        let is_hot_loop = cfg.is_header(node)
+            && cfg.loop_of(node).is_some_and(|inner| inner.is_innermost)
             && cfg.nodes[node].frequency >= ALIGNED_LOOP_FREQUENCY;
         let lead_in = self.lead_in(node);
         if is_hot_loop && self.optimizes_speed && self.machine.loop_align > 1 && !cfg.nodes[node].is_cold {
@@ -222,18 +236,22 @@ impl Writer<'_> {
 
     /// The edge whose code goes right before a node: the conditional branch that closes its loop. The loop is then
     /// entered by a jump, and runs without one.
+    #[inline(always)]
     fn lead_in(&self, node: Node) -> Option<EdgeId> {
         let cfg = self.cfg;
-        let edge = *cfg.predecessors(node).last().filter(|_| self.optimizes_speed && cfg.is_header(node))?;
+        let edge = *(cfg.is_header(node) && self.optimizes_speed).then(|| cfg.predecessors(node).last())??;
         let is_hot = cfg.edges[edge].frequency > 0.5 * cfg.nodes[node].frequency;
         (is_hot && self.has_code(edge) && self.mir.blocks[cfg.edges[edge].from].exit == Exit::Branch).then_some(edge)
     }
 
-    /// Whether an edge's code, if a branch takes it, lies away from both its blocks.
-    fn is_detour(&self, edge: EdgeId) -> bool {
-        self.has_code(edge) && self.lead_in(self.cfg.edges[edge].to) != Some(edge)
+    #[inline(always)]
+    fn way(&self, edge: EdgeId) -> Way {
+        let Edge { to, frequency, .. } = self.cfg.edges[edge];
+        let is_detour = self.has_code(edge) && self.lead_in(to) != Some(edge);
+        Way { edge, target: self.layout.landing(to), frequency, is_detour }
     }
 
+    #[inline]
     pub(super) fn has_code(&self, edge: EdgeId) -> bool {
         !self.mir.edges[edge].insts.is_empty()
     }
@@ -255,7 +273,7 @@ impl Writer<'_> {
         }
     }
 
-    fn final_symbol(&self, symbol: Symbol) -> Symbol {
+    pub(super) fn final_symbol(&self, symbol: Symbol) -> Symbol {
         if let Symbol::Label(label) = symbol { Symbol::Label(self.final_label(label)) } else { symbol }
     }
 
@@ -266,14 +284,18 @@ impl Writer<'_> {
     }
 
     /// Emits an edge's code, and gets to its target.
+    #[inline]
     pub(super) fn follow(&mut self, edge: EdgeId, next: Option<Node>) {
         self.begin_stretch(self.cfg.edges[edge].from);
         self.insts(self.mir.edges[edge].insts);
         let target = self.target(edge);
-        let block = &self.mir.blocks[target];
-        if Some(target) == next {
-            return;
+        if Some(target) != next {
+            self.jump_along(edge, target);
         }
+    }
+
+    fn jump_along(&mut self, edge: EdgeId, target: Node) {
+        let block = &self.mir.blocks[target];
         let is_dispatch = block.exit == Exit::Indirect && block.insts.len() <= MAX_COPIED_DISPATCH;
         let is_return = block.exit == Exit::Nowhere && block.insts.len() == 1 && self.frame.is_empty(self.machine);
         // Inline assembly may have labels, which a copy would define again.
@@ -290,29 +312,27 @@ impl Writer<'_> {
     /// send the likelier edge round by a detour.
     fn branch(&mut self, inst: MachineInst, first: EdgeId, next: Option<Node>) {
         self.emitter.check_pool();
-        let second = EdgeId(first.0 + 1);
-        let cost = |taken: EdgeId, fallen: EdgeId| {
-            let frequency = |edge: EdgeId| self.cfg.edges[edge].frequency;
-            let jumps_after = Some(self.target(fallen)) != next;
-            frequency(taken) * if self.is_detour(taken) { 2.1 } else { 1.0 }
-                + if jumps_after { 1.1 * frequency(fallen) + 0.1 * frequency(taken) } else { 0.0 }
+        let (form, [first, second]) = (self.machine.form(inst.form), [self.way(first), self.way(EdgeId(first.0 + 1))]);
+        let cost = |taken: Way, fallen: Way| {
+            taken.frequency * if taken.is_detour { 2.1 } else { 1.0 }
+                + if Some(fallen.target) != next { 1.1 * fallen.frequency + 0.1 * taken.frequency } else { 0.0 }
         };
-        let inverts = self.machine.form(inst.form).inverts.filter(|_| cost(second, first) < cost(first, second));
+        let inverts = form.inverts.filter(|_| cost(second, first) < cost(first, second));
         let (taken, fallen) = if inverts.is_some() { (second, first) } else { (first, second) };
-        if self.is_verbose() {
-            self.describe_inst(inst);
-        }
-        self.emitter.attribute_to(Some(inst));
-        let mut fields = self.fields(inst);
+        self.announce(inst);
+        let mut fields = Fields::default();
+        self.resolve(inst, form, &mut fields);
         if let Some((operand, bits)) = inverts {
             fields[usize::from(operand)] ^= i64::from(bits);
         }
         if let Some(label) = self.mir.operands_of(inst).iter().position(|operand| operand.role == Role::Label) {
-            fields[label] = self.entry_of(taken).into();
+            fields[label] = self.entry_of(taken.edge).into();
         }
         self.emitter.emit(inst.form, &fields);
-        self.detours.extend(self.is_detour(taken).then_some(taken));
-        self.follow(fallen, next);
+        if taken.is_detour {
+            self.detours.push(taken.edge);
+        }
+        self.follow(fallen.edge, next);
     }
 
     fn flush_detours(&mut self) {
@@ -324,116 +344,5 @@ impl Writer<'_> {
             self.follow(self.detours[index], None);
         }
         self.detours.clear();
-    }
-
-    fn insts(&mut self, insts: Span) {
-        for &inst in &self.mir.insts[insts.range()] {
-            self.emitter.check_pool();
-            if self.is_verbose() {
-                self.describe_inst(inst);
-            }
-            self.emitter.attribute_to(Some(inst));
-            if inst.form.0 < FormId::FIRST_OF_TARGET {
-                self.core_inst(inst);
-                continue;
-            }
-            let form = self.machine.form(inst.form);
-            if form.is(FormTraits::CALLS) && self.function.exceptions.personality.is_some() {
-                self.note_call(inst);
-            }
-            let leaves_frame = form.is(FormTraits::RETURNS) && !self.frame.is_empty(self.machine);
-            if leaves_frame {
-                self.unwind(UnwindStep::RememberState);
-            }
-            if !(leaves_frame && self.epilogue(form.operands.is_empty())) {
-                let fields = self.fields(inst);
-                self.emitter.emit(inst.form, &fields);
-            }
-            if form.is(FormTraits::CALLS) {
-                self.emitter.scratch = None;
-            }
-            if leaves_frame {
-                self.unwind(UnwindStep::RestoreState);
-            } else if form.is(FormTraits::PUSHES) {
-                self.note_stack_change(-i64::from(self.machine.word.bytes()));
-            } else if form.is(FormTraits::CALLS)
-                && let Some(freed) = self.mir.operands_of(inst).last().filter(|operand| operand.role == Role::Frees)
-            {
-                self.note_stack_change(freed.value.into());
-            }
-            if form.is(FormTraits::CALLS) {
-                self.mark_second_return(inst.origin);
-            }
-        }
-        self.emitter.attribute_to(None);
-    }
-
-    /// Resolves an instruction's operands to its fields and the emitter's address.
-    #[inline]
-    fn fields(&mut self, inst: MachineInst) -> Fields {
-        let (specs, operands) = (self.machine.form(inst.form).operands, self.mir.operands_of(inst));
-        let (mut fields, mut address) = (Fields::default(), Address::default());
-        for ((field, spec), &operand) in fields.iter_mut().zip(specs).zip(operands) {
-            *field = match operand.role {
-                Role::Immediate | Role::WideImmediate => self.mir.number(operand),
-                Role::Address => {
-                    (address.offset, address.shift) = ((operand.value as i32).into(), operand.detail);
-                    operands[specs.len()..].iter().for_each(|&part| self.address_part(part, &mut address));
-                    self.emitter.address = address;
-                    if self.machine.scratch_register.is_some() && operands.iter().any(|part| part.role == Role::Slot) {
-                        self.bring_in_reach(spec.address);
-                    }
-                    -1
-                }
-                Role::UseMemory | Role::MemoryDef => self.address_spilled(operand, spec.address),
-                _ => self.machine.shapes[usize::from(spec.shape)].numbers[operand.reg.index()].into(),
-            };
-        }
-        fields
-    }
-
-    #[inline]
-    fn address_part(&self, part: Operand, address: &mut Address) {
-        match part.role {
-            Role::Base => address.base = Some(self.word_number(part.reg)),
-            Role::Index => address.index = Some(self.word_number(part.reg)),
-            Role::Slot => self.resolve_slot(SlotId(part.value), address),
-            Role::Symbol => address.symbol = Some(self.final_symbol(self.function.resolve(SymbolId(part.value)))),
-            _ => {}
-        }
-    }
-
-    /// Makes a value's slot the emitter's address. Gives the field that stands for memory.
-    pub(super) fn address_spilled(&mut self, operand: Operand, kind: u8) -> i64 {
-        let mut address = Address::default();
-        self.resolve_slot(self.mir.registers[operand.vreg()].slot, &mut address);
-        self.emitter.address = address;
-        self.bring_in_reach(kind);
-        -1
-    }
-
-    fn core_inst(&mut self, inst: MachineInst) {
-        let (machine, operands) = (self.machine, self.mir.operands_of(inst));
-        let ty = |operand: usize| self.mir.registers[operands[operand].vreg()].ty;
-        let number = |operand: usize| i64::from(machine.number_of(operands[operand].reg, ty(operand)));
-        let (form, fields) = match inst.form {
-            FormId::MOVE => (machine.type_info(ty(0)).copy, [number(0), number(1)]),
-            FormId::SPILL => (machine.type_info(ty(0)).spill, [-1, number(1)]),
-            FormId::RELOAD => (machine.type_info(ty(1)).reload, [number(0), -1]),
-            FormId::READ_REGISTER => return self.copy_word(operands[0].reg, Reg(operands[1].value as u8)),
-            FormId::WRITE_REGISTER => {
-                self.emitter.scratch = None;
-                return self.copy_word(Reg(operands[1].value as u8), operands[0].reg);
-            }
-            FormId::ASSEMBLY if operands.first().is_some_and(|first| first.role == Role::Immediate) => {
-                return self.inline_assembly(inst);
-            }
-            FormId::ADJUST_STACK => return self.adjust_for_call(self.mir.number(operands[0])),
-            _ => return,
-        };
-        if let Some(memory) = fields.iter().position(|&field| field < 0) {
-            self.address_spilled(operands[memory], machine.form(form).operands[memory].address);
-        }
-        self.emitter.inst(form, &fields);
     }
 }

@@ -11,6 +11,7 @@ mod frame;
 mod function;
 mod handlers;
 mod instance;
+mod instruction;
 mod layout;
 mod lines;
 mod live;

@@ -157,8 +157,7 @@ impl<'a, 'b> Template<'a, 'b> {
     fn words(&self, number: u32) -> Vec<Shown<'static>> {
         let (writer, machine) = (self.writer, self.writer.machine);
         let in_slot = |slot, offset: i32| {
-            let mut address = Address { offset: offset.into(), ..Address::default() };
-            writer.resolve_slot(slot, &mut address);
+            let address = writer.in_slot(slot, Address { offset: offset.into(), ..Address::default() });
             Shown::Memory(Address { slot: None, ..address })
         };
         let register =

@@ -65,9 +65,6 @@ pub(super) fn fixed(role: Role, value: Value, register: Reg) -> Operand {
 impl Selector<'_> {
     /// The call that a `return` follows, if it can be a jump.
     pub(super) fn tail_call_before(&mut self, terminator: Value) -> Option<Value> {
-        if !self.is(terminator, Op::Return) {
-            return None;
-        }
         let is_silent = |op: Op| op.is(Traits::CONSTANT) || matches!(op, Op::Result | Op::LifetimeEnd);
         let call =
             (self.block.start..terminator.0).rev().map(Value).find(|&value| !is_silent(self.function.op(value)))?;
@@ -135,7 +132,7 @@ impl Selector<'_> {
         let unwinding = site.unwinds.then(|| self.cfg.unwinding_edge(self.node));
         unwinding.inspect(|&edge| self.need_phi_inputs(edge));
         self.prepare_call_arguments(&mut arguments, &layout, is_jump);
-        let barrier = self.barrier;
+        let folded_loads = self.folds_loads;
         let reserved = if layout.convention.pushes_arguments && !is_jump {
             self.push_arguments(&arguments, &layout)
         } else {
@@ -144,7 +141,7 @@ impl Selector<'_> {
             reserved
         };
         // No load reads what has just been written, unless that took the place of the function's own arguments.
-        self.barrier = if is_jump { self.barrier } else { barrier };
+        self.folds_loads |= folded_loads && !is_jump;
         let is_variadic = site.signature.fixed_params.is_some();
         let forwards = is_variadic && site.tail == Tail::Required;
         let mut operands = self.register_arguments(&arguments, &layout, is_variadic && !forwards);
@@ -224,16 +221,16 @@ impl Selector<'_> {
             .iter()
             .filter(|(param, _)| param.passing == Passing::ByValue)
             .map(|(param, _)| 1 << param.align_log2.min(30));
-        let (total, barrier) = (
+        let (total, folded_loads) = (
             layout.params.stack_bytes.next_multiple_of(align.fold(layout.convention.stack_align, u32::max)),
-            self.barrier,
+            self.folds_loads,
         );
         let mut top = i64::from(total);
         for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations).rev() {
             let Location::Stack(offset) = location else { continue };
             let is_pushed = param.ty.is_integer() && param.passing != Passing::ByValue;
             self.adjust_stack(i64::from(offset + if is_pushed { self.machine.word.bytes() } else { 0 }) - top);
-            (top, self.barrier) = (offset.into(), barrier);
+            (top, self.folds_loads) = (offset.into(), folded_loads);
             if is_pushed {
                 self.operation(Op::PushArgument, 0, Type::VOID, &[value]);
             } else {
@@ -245,7 +242,7 @@ impl Selector<'_> {
 
     fn store_arguments(&mut self, arguments: &[(Param, Value)], layout: &Layout, is_jump: bool) {
         if is_jump && layout.params.stack_bytes > 0 {
-            self.barrier = u32::MAX;
+            self.folds_loads = false;
         }
         let area = if is_jump { self.own.incoming } else { self.own.outgoing };
         for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations) {

@@ -8,6 +8,7 @@ use crate::mir::{MachineInst, Recipe, Role, VirtualRegister};
 use crate::target::FormTraits;
 
 impl Selector<'_> {
+    #[inline(never)]
     pub(super) fn need_constant(&mut self, value: Value) -> Value {
         if self.work.values[value].progress == Progress::Unneeded {
             self.normalize(value);

@@ -52,9 +52,21 @@ impl Selector<'_> {
         if value >= self.first_made {
             return selected.progress == Progress::Unneeded && (selected.has_one_use || is_comparison(op));
         }
-        let is_in_order = !op.is(Traits::EFFECTFUL) && (!op.is(Traits::READING) || value.0 >= self.barrier);
-        let is_near = is_in_order && self.cfg.usage[value].node == self.node;
-        op == Op::Icmp || is_near && (selected.has_one_use || is_comparison(op))
+        op == Op::Icmp
+            || (selected.has_one_use || is_comparison(op))
+                && !op.is(Traits::EFFECTFUL)
+                && self.cfg.usage[value].node == self.node
+                && (!op.is(Traits::READING) || self.folds_loads && self.has_no_effect_after(value))
+    }
+
+    /// Whether the root follows a value closely, with no effect between them.
+    #[inline]
+    fn has_no_effect_after(&self, value: Value) -> bool {
+        /// How many instructions and constants a load is moved past.
+        const MAX_DISTANCE: usize = 64;
+        let between = self.function.insts.get(value.0 as usize..self.root.0 as usize);
+        between
+            .is_some_and(|insts| insts.len() <= MAX_DISTANCE && !insts.iter().any(|inst| inst.op.is(Traits::EFFECTFUL)))
     }
 
     #[inline]
@@ -172,7 +184,7 @@ impl Selector<'_> {
             self.lower_now(value);
         }
         if op.is(Traits::EFFECTFUL) {
-            self.barrier = u32::MAX;
+            self.folds_loads = false;
         }
         value
     }
@@ -182,7 +194,7 @@ impl Selector<'_> {
         let call = self.function.call_runtime(name, arguments, results);
         self.track(call);
         self.lower_now(call);
-        self.barrier = u32::MAX;
+        self.folds_loads = false;
         call
     }
 

@@ -121,8 +121,8 @@ pub struct Selector<'a> {
     /// The instructions of the node, and the one being lowered.
     block: Span,
     root: Value,
-    /// No effect lies between a load from here on and the root.
-    barrier: u32,
+    /// The root stands in its place in the block, and nothing that was made for it so far has an effect.
+    folds_loads: bool,
     /// The index in `insts` of the last that wrote the flags.
     flags_writer: usize,
     /// A division, and the later one of the same operands that waits to be lowered with it.
@@ -177,7 +177,7 @@ impl Workspace {
             node: Node(0),
             block: Span::default(),
             root: Value(0),
-            barrier: 0,
+            folds_loads: false,
             flags_writer: 0,
             division_pair: None,
             protector: None,
@@ -218,13 +218,14 @@ impl Selector<'_> {
     fn select_block(&mut self, node: Node) {
         (self.node, self.block) = (node, self.function.blocks[self.cfg.nodes[node].block].insts);
         let (start, terminator) = (self.work.insts.len(), Value(self.block.end - 1));
-        self.barrier = u32::MAX;
-        let tail_call = self.tail_call_before(terminator);
+        let tail_call = if self.is(terminator, Op::Return) { self.tail_call_before(terminator) } else { None };
         self.group(tail_call.unwrap_or(terminator), |selector| match tail_call {
             Some(call) => selector.lower_call(call, true),
             None => selector.lower_terminator(terminator),
         });
-        self.lower_hoisted();
+        if !self.cfg.hoisted.is_empty() {
+            self.lower_hoisted();
+        }
         let mut has_needed_result = false;
         for value in (self.block.start..tail_call.unwrap_or(terminator).0).rev().map(Value) {
             let op = self.function.op(value);
@@ -256,29 +257,25 @@ impl Selector<'_> {
         let end = hoisted.partition_point(|entry| entry.0 <= node);
         for &(_, value) in hoisted[..end].iter().rev().take_while(|entry| entry.0 == node) {
             if self.work.values[value].progress == Progress::Needed {
-                self.group_behind(value, u32::MAX, |selector| selector.lower(value));
+                self.group(value, |selector| {
+                    selector.folds_loads = false;
+                    selector.lower(value);
+                });
             }
         }
     }
 
     /// Lowers one root. Its instructions are made in order, then turned round to match the rest.
-    #[inline]
+    #[inline(always)]
     fn group(&mut self, root: Value, lower: impl FnOnce(&mut Self)) {
-        if root.0 < self.barrier {
-            let is_effect = |&index: &u32| self.function.op(Value(index)).is(Traits::EFFECTFUL);
-            self.barrier =
-                (self.block.start..root.0).rev().find(is_effect).map_or(self.block.start, |effect| effect + 1);
-        }
-        self.group_behind(root, self.barrier, lower);
-    }
-
-    #[inline]
-    fn group_behind(&mut self, root: Value, barrier: u32, lower: impl FnOnce(&mut Self)) {
-        let (start, barrier) = (self.work.insts.len(), std::mem::replace(&mut self.barrier, barrier));
-        self.root = root;
+        let start = self.work.insts.len();
+        (self.root, self.folds_loads) = (root, true);
         lower(self);
-        self.barrier = barrier;
-        self.work.insts[start..].reverse();
+        match &mut self.work.insts[start..] {
+            [] | [_] => {}
+            [first, second] => std::mem::swap(first, second),
+            several => several.reverse(),
+        }
     }
 
     #[inline]
@@ -336,19 +333,21 @@ impl Selector<'_> {
     }
 
     /// Says that a value is needed in a register. Gives the value to name as the operand.
-    #[inline]
+    #[inline(always)]
     fn need(&mut self, value: Value) -> Value {
-        match self.work.values[value].progress {
+        let progress = &mut self.work.values[value].progress;
+        match progress {
             Progress::Needed | Progress::Lowered => value,
             _ if self.function.is_constant(value) => self.need_constant(value),
             _ if value < self.first_made => {
-                self.work.values[value].progress = Progress::Needed;
+                *progress = Progress::Needed;
                 value
             }
             _ => self.need_made(value),
         }
     }
 
+    #[inline(never)]
     fn need_made(&mut self, value: Value) -> Value {
         let inst = (0..=value.0).rev().map(Value).find(|&inst| self.function.op(inst) != Op::Result).unwrap_or(value);
         if self.work.values[inst].progress != Progress::Lowered {

@@ -2,6 +2,7 @@
 
 use super::Selector;
 use crate::address::{Access, Address, Anchor};
+use crate::index::bits_of;
 use crate::ir::{Op, Value};
 use crate::mir::{Operand, Role};
 use crate::target::{Form, FormId, FormTraits, OperandSpec, OperandUse};
@@ -25,75 +26,152 @@ impl Argument {
     }
 }
 
+/// The instruction being made.
+struct Parts {
+    /// Where its operands start in the pool.
+    first: usize,
+    /// The positions of the operands that it writes.
+    results: u64,
+    address: Option<Address>,
+    /// The position of the condition code, and the `i1` that it is to test.
+    condition: Option<(usize, Value)>,
+}
+
 impl Selector<'_> {
     /// Appends an instruction. Its results are `results` and those after it, or new values if that is
     /// [`Value::NONE`]. Gives the first.
+    ///
+    /// What the arguments need is lowered on the way. A condition comes last, so that nothing lies between the flags
+    /// and their reader.
     pub fn emit(&mut self, id: FormId, results: Value, arguments: &mut [Argument]) -> Value {
         let form = self.machine.form(id);
-        let pending =
-            form.is(FormTraits::CALLS.with(FormTraits::RETURNS)).then(|| std::mem::take(&mut self.work.pending));
-        self.prepare_arguments(form, arguments);
-        let first_result = if results == Value::NONE { self.function.insts.next_id() } else { results };
-        let (first, mut next_result, mut arguments) = (self.work.operands.len(), first_result, arguments.iter());
-        let mut result = |selector: &mut Self, spec: &OperandSpec| {
-            if results == Value::NONE {
-                selector.temporary(spec.ty);
-            }
-            next_result.0 += 1;
-            next_result.0 - 1
-        };
-        let (mut address, mut tied, mut has_temporaries) = (None, [(0, 0); 10], false);
-        let mut tied_count = 0;
+        let is_call = form.is(FormTraits::CALLS.with(FormTraits::RETURNS));
+        let pending = is_call.then(|| std::mem::take(&mut self.work.pending));
+        if form.is(FormTraits::COMMUTES)
+            && let [Argument::Value(a), Argument::Value(b)] = arguments
+            && self.folds(*a, Op::Load)
+            && !self.folds(*b, Op::Load)
+        {
+            std::mem::swap(a, b);
+        }
+        let (before, flags_writer, mut arguments) = (self.work.insts.len(), self.flags_writer, arguments.iter());
+        let mut parts = Parts { first: self.work.operands.len(), results: 0, address: None, condition: None };
         for (position, spec) in form.operands.iter().enumerate() {
-            let register = |role, value| Operand { detail: spec.bytes, ..Operand::of_class(role, value, spec.class) };
             let argument = if spec.usage.is_input() { arguments.next() } else { None };
-            let operand = match (argument, spec.usage) {
-                (Some(&Argument::Value(value)), OperandUse::Register) => register(Role::Use, value.0),
-                (Some(&Argument::Value(value)), OperandUse::Either) => register(Role::UseEither, value.0),
-                (Some(&Argument::Value(value)), OperandUse::Tied) => {
-                    tied[tied_count] = (position as u8, result(self, spec));
-                    tied_count += 1;
-                    register(Role::TiedUse, value.0)
-                }
-                (Some(&Argument::Value(value) | &Argument::Pointer(value)), _) => register(Role::UseMemory, value.0),
-                (Some(&Argument::Number(number)), _) => self.immediate(number),
-                (Some(Argument::Address(parts)), _) => {
-                    address = Some(parts);
-                    Operand { detail: parts.shift, ..Operand::new(Role::Address, parts.offset as u32) }
-                }
-                (Some(Argument::Taken), _) => Operand::new(Role::Label, self.cfg.nodes[self.node].successors.start),
-                (None, OperandUse::Output) => register(Role::Def, result(self, spec)),
-                (None, OperandUse::EarlyOutput) => register(Role::EarlyDef, result(self, spec)),
-                (None, OperandUse::MemoryOutput) => register(Role::MemoryDef, result(self, spec)),
-                (None, _) => {
-                    has_temporaries = true;
-                    register(Role::EarlyDef, Value::NONE.0)
-                }
-            };
+            let operand = self.operand(argument, spec, position, &mut parts);
+            self.keep_together(&mut parts, position);
             self.work.operands.push(operand);
         }
-        if has_temporaries {
-            for (position, spec) in
-                form.operands.iter().enumerate().filter(|(_, spec)| spec.usage == OperandUse::Temporary)
-            {
-                self.work.operands[first + position].value = self.temporary(spec.ty).0;
-            }
+        if let Some((position, value)) = parts.condition {
+            let code = self.condition(value);
+            self.keep_together(&mut parts, form.operands.len());
+            self.work.operands[parts.first + position] = self.immediate(code);
+        } else if form.is(FormTraits::READS_FLAGS) && self.work.insts.len() > before {
+            // What the operands needed goes before the instruction that set the flags.
+            self.flags_writer = flags_writer + self.work.insts.len() - before;
+            self.work.insts[flags_writer..].rotate_left(before - flags_writer);
         }
-        if let Some(address) = address {
+        if let Some(address) = &parts.address {
             self.push_address_parts(address);
         }
-        for &(position, value) in &tied[..tied_count] {
-            let class = form.operands[usize::from(position)].class;
-            self.work.operands.push(Operand { detail: position, ..Operand::of_class(Role::TiedDef, value, class) });
-        }
+        let first_result = self.define_results(form, results, &parts);
         if let Some(pending) = pending {
             self.push_call_operands(form, pending);
         }
         if form.is(FormTraits::WRITES_FLAGS) {
             self.flags_writer = self.work.insts.len();
         }
-        self.push_inst(id, first);
+        self.push_inst(id, parts.first);
         first_result
+    }
+
+    /// One of the declared operands. A result has no value yet.
+    #[inline(always)]
+    fn operand(
+        &mut self,
+        argument: Option<&Argument>,
+        spec: &OperandSpec,
+        position: usize,
+        parts: &mut Parts,
+    ) -> Operand {
+        let register =
+            |role, value: Value| Operand { detail: spec.bytes, ..Operand::of_class(role, value.0, spec.class) };
+        let address = match argument {
+            None => {
+                parts.results |= 1 << position;
+                let role = match spec.usage {
+                    OperandUse::Output => Role::Def,
+                    OperandUse::MemoryOutput => Role::MemoryDef,
+                    _ => Role::EarlyDef,
+                };
+                return register(role, Value::NONE);
+            }
+            Some(&Argument::Value(value)) => match spec.usage {
+                OperandUse::Register => return register(Role::Use, self.need(value)),
+                OperandUse::Tied => {
+                    parts.results |= 1 << position;
+                    return register(Role::TiedUse, self.need(value));
+                }
+                OperandUse::Condition => {
+                    parts.condition = Some((position, value));
+                    return Operand::new(Role::Immediate, 0);
+                }
+                OperandUse::Symbol => {
+                    let inst = &self.function.insts[value];
+                    Address { anchor: Anchor::Symbol(inst.symbol()), offset: inst.offset(), ..Address::of(Value::NONE) }
+                }
+                usage => match self.memory_of(value, spec) {
+                    Some(pointer) => self.address(pointer, spec),
+                    None if usage == OperandUse::Either => return register(Role::UseEither, self.need(value)),
+                    None => return register(Role::UseMemory, self.need(value)),
+                },
+            },
+            Some(&Argument::Number(number)) => return self.immediate(number),
+            Some(Argument::Taken) => return Operand::new(Role::Label, self.cfg.nodes[self.node].successors.start),
+            Some(&Argument::Pointer(pointer)) => self.address(pointer, spec),
+            Some(&Argument::Address(address)) => address,
+        };
+        let mut need = |part| if part == Value::NONE { part } else { self.need(part) };
+        parts.address = Some(Address { base: need(address.base), index: need(address.index), ..address });
+        Operand { detail: address.shift, ..Operand::new(Role::Address, address.offset as u32) }
+    }
+
+    /// Moves the instruction's `count` operands so far to the end of the pool, if another instruction's have come after.
+    #[inline(always)]
+    fn keep_together(&mut self, parts: &mut Parts, count: usize) {
+        let end = self.work.operands.len();
+        if end != parts.first + count {
+            self.work.operands.extend_from_within(parts.first..parts.first + count);
+            parts.first = end;
+        }
+    }
+
+    /// Gives the results their values, and then the temporaries. Gives the first.
+    #[inline(always)]
+    fn define_results(&mut self, form: &Form, results: Value, parts: &Parts) -> Value {
+        let first = if results == Value::NONE { self.function.insts.next_id() } else { results };
+        let (mut next, mut temporaries) = (first, 0);
+        for position in bits_of(parts.results) {
+            let spec = &form.operands[position];
+            if spec.usage == OperandUse::Temporary {
+                temporaries |= 1 << position;
+                continue;
+            }
+            if results == Value::NONE {
+                self.temporary(spec.ty);
+            }
+            if spec.usage == OperandUse::Tied {
+                let result = Operand::of_class(Role::TiedDef, next.0, spec.class);
+                self.work.operands.push(Operand { detail: position as u8, ..result });
+            } else {
+                self.work.operands[parts.first + position].value = next.0;
+            }
+            next = next.result(1);
+        }
+        for position in bits_of(temporaries) {
+            self.work.operands[parts.first + position].value = self.temporary(form.operands[position].ty).0;
+        }
+        first
     }
 
     #[inline]
@@ -109,64 +187,20 @@ impl Selector<'_> {
         Operand::new(role, self.mir.wide.len() as u32 - 1)
     }
 
-    /// Lowers what the arguments need, and leaves each a value, a number or an address. A condition comes last, so
-    /// that nothing lies between the flags and their reader.
-    #[inline]
-    fn prepare_arguments(&mut self, form: &Form, arguments: &mut [Argument]) {
-        if form.is(FormTraits::COMMUTES)
-            && let [Argument::Value(a), Argument::Value(b)] = arguments
-            && self.folds(*a, Op::Load)
-            && !self.folds(*b, Op::Load)
-        {
-            std::mem::swap(a, b);
-        }
-        let (before, flags_writer, mut condition) = (self.work.insts.len(), self.flags_writer, None);
-        for (spec, argument) in form.operands.iter().filter(|spec| spec.usage.is_input()).zip(arguments) {
-            match (*argument, spec.usage) {
-                (Argument::Value(value), OperandUse::Register | OperandUse::Tied) => {
-                    *argument = Argument::Value(self.need(value))
-                }
-                (Argument::Value(value), OperandUse::Condition) => condition = Some((value, argument)),
-                (Argument::Value(symbol), OperandUse::Symbol) => {
-                    let inst = self.function.insts[symbol];
-                    *argument = Argument::Address(Address {
-                        anchor: Anchor::Symbol(inst.symbol()),
-                        offset: inst.offset(),
-                        ..Address::of(Value::NONE)
-                    });
-                }
-                (Argument::Value(value), _) => *argument = self.memory_or_register(value, spec),
-                (Argument::Pointer(pointer), _) => *argument = self.address(pointer, spec),
-                (Argument::Address(address), _) => *argument = self.need_address(address),
-                (Argument::Number(_) | Argument::Taken, _) => {}
-            }
-        }
-        if let Some((value, argument)) = condition {
-            *argument = Argument::Number(self.condition(value));
-        } else if form.is(FormTraits::READS_FLAGS) && self.work.insts.len() > before {
-            // What the operands needed goes before the instruction that set the flags.
-            self.flags_writer = flags_writer + self.work.insts.len() - before;
-            self.work.insts[flags_writer..].rotate_left(before - flags_writer);
-        }
-    }
-
-    /// Folds a load that is at least as wide as the operand, or takes a constant from the function's data.
-    #[inline]
-    fn memory_or_register(&mut self, value: Value, spec: &OperandSpec) -> Argument {
-        let inst = self.function.insts[value];
+    /// Where to read a value in place: a load that is at least as wide as the operand, or the function's data.
+    #[inline(always)]
+    fn memory_of(&mut self, value: Value, spec: &OperandSpec) -> Option<Value> {
+        let inst = &self.function.insts[value];
         let is_wide_enough = || inst.ty.bytes() >= spec.bytes.into();
         match inst.op {
             Op::Load
                 if is_wide_enough() && self.folds(value, Op::Load) && self.is_aligned_for(inst.attribute, spec) =>
             {
-                self.address(inst.args[0], spec)
+                Some(inst.args[0])
             }
-            Op::Const | Op::Undef if spec.usage == OperandUse::Either => Argument::Value(self.need(value)),
-            Op::Const | Op::Undef | Op::Fconst | Op::WideConst if is_wide_enough() => {
-                let pointer = self.pooled(value);
-                self.address(pointer, spec)
-            }
-            _ => Argument::Value(self.need(value)),
+            Op::Const | Op::Undef if spec.usage == OperandUse::Either => None,
+            Op::Const | Op::Undef | Op::Fconst | Op::WideConst if is_wide_enough() => Some(self.pooled(value)),
+            _ => None,
         }
     }
 
@@ -175,8 +209,8 @@ impl Selector<'_> {
         !spec.ty.is_vector() || u32::from(align_log2) >= spec.ty.bytes().ilog2()
     }
 
-    #[inline]
-    fn address(&mut self, pointer: Value, spec: &OperandSpec) -> Argument {
+    #[inline(never)]
+    fn address(&mut self, pointer: Value, spec: &OperandSpec) -> Address {
         let (session, function) = (self.session, &*self.function);
         let mut address = Access {
             function,
@@ -200,17 +234,7 @@ impl Selector<'_> {
         {
             address.base = self.got_base();
         }
-        self.need_address(address)
-    }
-
-    #[inline]
-    fn need_address(&mut self, mut address: Address) -> Argument {
-        for part in [&mut address.base, &mut address.index] {
-            if *part != Value::NONE {
-                *part = self.need(*part);
-            }
-        }
-        Argument::Address(address)
+        address
     }
 
     #[inline]
