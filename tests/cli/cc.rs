@@ -57,6 +57,20 @@ fn programs_are_compiled_and_linked() {
 }
 
 #[test]
+fn assembly_files_go_to_frazils_assembler() {
+    let folder = project();
+    folder.write("parts/body.s", "leal EXTRA(%rdi,%rdi), %eax\nret\n");
+    folder.write("fast.S", "#define NAME twice\n.globl NAME\nNAME:\n.include \"body.s\"\n");
+    let compile = "frazil cc -c -g -Iparts -Wa,-defsym,EXTRA=1 fast.S";
+    assert_eq!(folder.output(&format!("{compile} && frazil cc -DN=3 main.c fast.o && ./a.out")), "7\n");
+    folder.assert_marked("fast.o");
+    assert_eq!(folder.output("frazil cc -save-temps -O2 -g -DN=4 main.c twice.c && ./a.out"), "8\n");
+    folder.assert_marked("main.o");
+    folder.write("wrong.s", "ret\nnonsense\n");
+    assert!(folder.error("frazil cc -c wrong.s").contains("wrong.s:2"));
+}
+
+#[test]
 fn diagnostics_status_and_files_are_clangs() {
     let lines = [
         "-c main.c twice.c",
