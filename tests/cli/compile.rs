@@ -61,6 +61,38 @@ fn a_failed_write_is_an_error_and_keeps_the_earlier_output() {
 }
 
 #[test]
+fn a_full_disk_is_an_error() {
+    let folder = Folder::with("in.ll", "@a = global i8 1");
+    for kind in ["obj", "asm"] {
+        let message = folder.error(&format!("frazil in.ll -filetype={kind} -o /dev/full"));
+        assert!(message.contains("/dev/full: cannot write it: No space left"), "{message}");
+    }
+}
+
+/// The limit on file sizes sends its signal in the middle of the writing, which a timer could not.
+#[test]
+fn a_signal_leaves_the_earlier_output() {
+    let folder = Folder::with("in.ll", "@a = constant [1000000 x i8] zeroinitializer");
+    folder.output("echo old >out.o; mkfifo slow.ll");
+    let while_writing = folder.output("ulimit -c 0; (ulimit -f 8; frazil in.ll -o out.o); kill -l $?; cat out.o");
+    let while_reading =
+        folder.output("timeout --preserve-status -s INT 0.2 \"$FRAZIL\" slow.ll -o out.o; kill -l $?; cat out.o");
+    assert_eq!([while_writing, while_reading], ["XFSZ\nold\n", "INT\nold\n"]);
+}
+
+#[test]
+fn output_goes_to_devices_pipes_and_links() {
+    let folder = Folder::with("in.ll", "@a = global i8 1");
+    folder.output("frazil in.ll -o plain.o && frazil in.ll -filetype=obj -o /dev/null && test -c /dev/null");
+    folder.output("mkfifo pipe.o; cat pipe.o >named.o & frazil in.ll -o pipe.o && wait && test -p pipe.o");
+    folder.output("frazil in.ll -filetype=obj -o /dev/stdout | cat >unnamed.o");
+    folder.output("ln -s target.o link.o && frazil in.ll -o link.o && test -L link.o");
+    for copy in ["named.o", "unnamed.o", "target.o"] {
+        assert_eq!(folder.read(copy), folder.read("plain.o"), "{copy}");
+    }
+}
+
+#[test]
 fn other_targets_are_refused_unless_the_option_overrides_them() {
     for triple in ["riscv64-linux-gnu", "x86_64-apple-darwin", "x86_64-pc-windows-msvc", "x86_64-linux-gnux32"] {
         let folder = Folder::with("in.ll", &format!("target triple = \"{triple}\"\n"));

@@ -1,6 +1,7 @@
 //! Drives the `frazil` program and the tools that it is compared with.
 //!
-//! The crate sees Frazil only through its command line, so it can test any binary that takes `llc`'s options.
+//! The crate compiles only through Frazil's command line, so it can test any binary that takes `llc`'s options. Of the
+//! library it uses the interpreter, as the oracle of random IR.
 
 pub mod arguments;
 pub mod benchmark;

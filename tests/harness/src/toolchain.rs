@@ -17,6 +17,8 @@ pub fn llvm(tool: &str, version: u32) -> Command {
 pub struct Target {
     pub name: &'static str,
     pub triple: &'static str,
+    /// LLVM's data layout, as far as generated programs depend on it.
+    pub data_layout: &'static str,
     /// What the names of the GNU tools start with.
     gnu_prefix: &'static str,
     /// Picks the processor, for clang and gcc.
@@ -39,6 +41,7 @@ pub struct Target {
 pub const X86_64: Target = Target {
     name: "x86_64",
     triple: "x86_64-linux-gnu",
+    data_layout: "e-i64:64-i128:128-f80:128",
     gnu_prefix: "x86_64-linux-gnu",
     c_flags: &[],
     llc_flags: &[],
@@ -53,6 +56,7 @@ pub const X86_64: Target = Target {
 pub const I686: Target = Target {
     name: "i686",
     triple: "i686-linux-gnu",
+    data_layout: "e-p:32:32-i128:128-f64:32:64-f80:32",
     gnu_prefix: "i686-linux-gnu",
     c_flags: &["-march=pentium4", "-mfpmath=sse"],
     llc_flags: &["-mcpu=pentium4"],
@@ -70,6 +74,7 @@ pub const I686: Target = Target {
 pub const ARMV7A: Target = Target {
     name: "armv7a",
     triple: "armv7a-linux-gnueabihf",
+    data_layout: "e-p:32:32-i64:64-v128:64:128-a:0:32",
     gnu_prefix: "arm-linux-gnueabihf",
     c_flags: &[],
     llc_flags: &[],
@@ -84,6 +89,7 @@ pub const ARMV7A: Target = Target {
 pub const RISCV64: Target = Target {
     name: "riscv64",
     triple: "riscv64-linux-gnu",
+    data_layout: "e-i64:64-i128:128",
     gnu_prefix: "riscv64-linux-gnu",
     c_flags: &["-march=rv64gc"],
     llc_flags: &["-mattr=+m,+a,+f,+d"],

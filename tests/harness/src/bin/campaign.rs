@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use clap::{Arg, ArgMatches, Command};
 use frazil_harness::Result;
 use frazil_harness::arguments::{self, list, number, strings, switch};
-use frazil_harness::campaign::Campaign;
+use frazil_harness::campaign::{Campaign, Report};
 use frazil_harness::frazil::Frazil;
 
-const SUITES: [&str; 7] = ["cases", "operations", "threads", "signatures", "assembly", "torture", "csmith"];
+const SUITES: [&str; 8] = ["cases", "operations", "threads", "signatures", "assembly", "torture", "csmith", "random"];
 
 fn main() -> ExitCode {
     let command = Command::new("cargo campaign")
@@ -17,8 +17,15 @@ fn main() -> ExitCode {
         .args(arguments::common())
         .arg(Arg::new("filter").long("filter").help("Only the cases whose names hold this"))
         .arg(number("seed", "The first seed").default_value("1"))
-        .arg(number("count", "How many Csmith programs [default: 1000] or signatures [default: 2000] to compare"))
-        .arg(list("clang-level", ["O0", "O1", "O2", "O3"], "Clang's levels for the torture tests").default_value("O2"))
+        .arg(number(
+            "count",
+            "How many Csmith programs [default: 1000], signatures [2000] or random functions [100000]",
+        ))
+        .arg(list(
+            "clang-level",
+            ["O0", "O1", "O2", "O3"],
+            "Clang's levels [default: O2 for torture, by seed for csmith]",
+        ))
         .arg(number("jobs", "How many programs to work on at once [default: one for each core]"))
         .arg(switch("text", "Also go through assembly text and GNU as"))
         .arg(switch("verbose", "List every failing command, and every program that has no oracle"));
@@ -29,6 +36,10 @@ fn run(matches: &ArgMatches) -> Result<bool> {
     let number = |name, default| matches.get_one(name).copied().unwrap_or(default);
     rayon::ThreadPoolBuilder::new().num_threads(number("jobs", 0)).build_global()?;
     let frazil = (!matches.get_flag("prepare")).then(|| Frazil::build("quick")).transpose()?;
+    let each_level = |run: &dyn Fn(Option<&str>) -> Result<Report>| match &strings(matches, "clang-level")[..] {
+        [] => Ok(vec![run(None)?]),
+        levels => levels.iter().map(|level| run(Some(level))).collect::<Result<Vec<_>>>(),
+    };
     let mut is_clean = true;
     for target in arguments::targets(matches) {
         let campaign = Campaign {
@@ -45,11 +56,9 @@ fn run(matches: &ArgMatches) -> Result<bool> {
                 "threads" => vec![campaign.threads()?],
                 "signatures" => vec![campaign.signatures(number("seed", 1), number("count", 2000))?],
                 "assembly" => vec![campaign.assembly()?],
-                "csmith" => vec![campaign.csmith(number("seed", 1), number("count", 1000))?],
-                _ => strings(matches, "clang-level")
-                    .iter()
-                    .map(|level| campaign.torture(level))
-                    .collect::<Result<_>>()?,
+                "random" => vec![campaign.random(number("seed", 1), number("count", 100_000))?],
+                "csmith" => each_level(&|level| campaign.csmith(number("seed", 1), number("count", 1000), level))?,
+                _ => each_level(&|level| campaign.torture(level.unwrap_or("O2")))?,
             };
             for report in reports {
                 if matches.get_flag("verbose") {

@@ -14,6 +14,9 @@ use crate::{Result, cache};
 /// How many times longer a program may take under an emulator.
 const EMULATION_COST: u32 = 3;
 
+/// Changes whenever the commands that make an oracle do.
+const RECIPE_VERSION: u32 = 2;
+
 /// A step's result, or why the program got no further.
 pub type Step<T> = Result<std::result::Result<T, String>>;
 
@@ -53,6 +56,8 @@ pub struct Case {
     pub time_limit: Duration,
     /// Lines of the oracle's output that end in this are not compared.
     pub void_marker: Option<&'static str>,
+    /// Nobody has made sure that the source uses only aligned pointers, as C asks.
+    pub may_misalign: bool,
 }
 
 /// What a program must print.
@@ -76,6 +81,7 @@ impl Case {
             oracle_level: "-O2",
             time_limit: Duration::from_secs(10),
             void_marker: None,
+            may_misalign: false,
         }
     }
 
@@ -96,7 +102,8 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(suite: &str, case: &'a Case, target: &'a Target) -> Result<Self> {
         let files = [&case.source].into_iter().chain(&case.headers).chain(case.peer.as_ref().map(|peer| &peer.source));
-        let recipe = (case.clang_version, &case.clang_flags, case.linking, case.link_flags, case.oracle_level);
+        let recipe =
+            (RECIPE_VERSION, case.clang_version, &case.clang_flags, case.linking, case.link_flags, case.oracle_level);
         let directory = cache::directory(&format!("{suite}/{}", target.name))?;
         Ok(Self { case, target, fingerprint: cache::fingerprint(recipe, files)?, directory })
     }
@@ -144,7 +151,8 @@ impl<'a> Program<'a> {
         let (case, scratch) = (self.case, cache::scratch()?);
         let (bitcode, object) = (scratch.path().join("input.bc"), scratch.path().join("program.o"));
         if !case.is_ir() {
-            let mut clang = self.target.clang(case.clang_version, &case.clang_flags);
+            let mut clang = self.target.native_clang(case.clang_version);
+            clang.args(&case.clang_flags).arg("-emit-llvm");
             clang.args(match case.linking {
                 Linking::Pic => None,
                 Linking::Static => Some("-fno-pic"),
@@ -169,6 +177,19 @@ impl<'a> Program<'a> {
         }
         let slowdown = if self.target.is_emulated() { EMULATION_COST } else { 1 };
         self.link_and_run(&object, case.time_limit * slowdown)
+    }
+
+    /// Whether clang's own build of the program, with a trap before each misaligned access, stops at one.
+    pub fn is_misaligned(&self) -> Result<bool> {
+        if !self.case.may_misalign {
+            return Ok(false);
+        }
+        let scratch = cache::scratch()?;
+        let (object, mut clang) = (scratch.path().join("program.o"), self.target.native_clang(self.case.clang_version));
+        clang.args(&self.case.clang_flags).args(["-O0", "-fsanitize=alignment", "-fsanitize-trap=alignment"]);
+        clang.arg(&self.case.source).arg("-o").arg(&object).require()?;
+        let ending = self.link_and_run(&object, Duration::from_secs(10))?;
+        Ok(ending.is_err_and(|failure| failure.contains("SIGILL") || failure.contains("SIGTRAP")))
     }
 
     /// Links `object` into `program` in the same directory, and runs that.

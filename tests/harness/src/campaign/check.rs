@@ -7,7 +7,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::case::{Oracle, Program};
-use super::refusal;
 use super::report::{Failure, Fault};
 use crate::process::Run;
 use crate::{Result, cache};
@@ -23,16 +22,24 @@ pub fn compile(frazil: &mut Command, input: &Path, output: &Path) -> Finding {
     Ok(match finished.status.and_then(|status| status.code()) {
         Some(0) => None,
         Some(1) if !finished.stderr.contains("panicked at") => {
-            let cause = refusal::cause(&finished.stderr, input);
-            let fault = match cause.split_once(": ") {
-                Some(("internal error", _)) => Fault::Crashed,
-                Some(("not supported", construct)) if refusal::is_postponed(construct, input)? => Fault::Postponed,
-                _ => Fault::Refused,
-            };
+            let cause = cause(&finished.stderr, input);
+            let fault = if cause.starts_with("internal error") { Fault::Crashed } else { Fault::Refused };
             Some((fault, cause))
         }
         _ => Some((Fault::Crashed, without_thread_name(&finished.describe()))),
     })
+}
+
+/// The first line of `stderr` without the file, the place and the function, so that like refusals are equal.
+fn cause(stderr: &str, input: &Path) -> String {
+    let line = stderr.lines().next().unwrap_or_default();
+    let line = line.rsplit(&*input.to_string_lossy()).next().unwrap_or_default();
+    let parts = line.split(": ").skip_while(|part| {
+        part.starts_with("at byte ") || part.starts_with("in ") || !part.contains(char::is_alphabetic)
+    });
+    let line = parts.collect::<Vec<_>>().join(": ");
+    let words = line.split(' ').map(|word| if word.starts_with(['@', '%']) { "_" } else { word });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// A panic's message holds the number of its thread, which would part like panics.
@@ -133,7 +140,13 @@ pub fn first_difference(expected: &str, found: &str, void_marker: Option<&str>) 
 
 #[cfg(test)]
 mod tests {
-    use super::first_difference;
+    use super::*;
+
+    #[test]
+    fn causes_leave_out_the_place() {
+        let message = "frazil: error: /a/b.bc:3:4: in function `f`: no rule for %7\nmore";
+        assert_eq!(cause(message, Path::new("/a/b.bc")), "no rule for _");
+    }
 
     #[test]
     fn only_void_lines_may_differ() {

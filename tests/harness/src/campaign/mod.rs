@@ -5,7 +5,7 @@ mod case;
 mod check;
 mod csmith;
 mod operations;
-mod refusal;
+mod random;
 mod report;
 mod signatures;
 mod torture;
@@ -16,6 +16,7 @@ use std::process::Command;
 use rayon::prelude::*;
 
 use self::case::{Case, Oracle, Program};
+use self::report::Fault;
 pub use self::report::Report;
 use crate::benchmark::{Input, LIBRARIES};
 use crate::frazil::{Frazil, LEVELS};
@@ -41,13 +42,27 @@ impl<'a> Campaign<'a> {
         Self { target, frazil, levels, flags: Vec::new(), filter: String::new(), through_text: false }
     }
 
-    /// The first `count` Csmith programs from `seed` on that have an oracle.
-    pub fn csmith(&self, mut seed: usize, count: usize) -> Result<Report> {
+    /// At least `count` random functions in IR, from `seed` on.
+    pub fn random(&self, seed: usize, count: usize) -> Result<Report> {
+        let (trial, seeds) =
+            (random::Trial { target: self.target, reductions: 0.into() }, count.div_ceil(random::FUNCTIONS_PER_SEED));
+        let builds =
+            Vec::from_iter(self.builds().map(|(frazil, level)| (level, move || self.command(frazil, level, 1))));
+        let end = (seed + seeds) as u64;
+        let starts = Vec::from_iter((seed as u64..end).step_by(random::SEEDS_PER_PROGRAM as usize));
+        let run = |start: u64| trial.run(start..end.min(start + random::SEEDS_PER_PROGRAM), &builds);
+        let title = format!("{} random functions", seeds * random::FUNCTIONS_PER_SEED);
+        self.gather(&title, starts.into_par_iter().with_max_len(1).map(run))
+    }
+
+    /// The first `count` Csmith programs from `seed` on that have an oracle. Without a `level` for clang, each seed
+    /// picks one.
+    pub fn csmith(&self, mut seed: usize, count: usize, level: Option<&str>) -> Result<Report> {
         let mut report = self.run("csmith", &[])?;
         while report.programs < count {
             let seeds = seed..seed + count - report.programs;
             seed = seeds.end;
-            let cases = seeds.into_par_iter().map(csmith::case).collect::<Result<Vec<_>>>()?;
+            let cases = seeds.into_par_iter().map(|seed| csmith::case(seed, level)).collect::<Result<Vec<_>>>()?;
             report = report.merge(self.run("csmith", &cases)?);
             // A filter can match nothing, and a broken toolchain gives no oracle.
             if !self.filter.is_empty() || report.without_oracle.len() > count + 20 {
@@ -160,6 +175,10 @@ impl<'a> Campaign<'a> {
             Ok(oracle) => {
                 report.programs = 1;
                 test(&program, &oracle, &mut report)?;
+                if report.failures.iter().any(|failure| failure.fault == Fault::Wrong) && program.is_misaligned()? {
+                    report = Report::default();
+                    report.without_oracle.push((case.name.clone(), "it uses a misaligned pointer".into()));
+                }
             }
             Err(reason) => report.without_oracle.push((case.name.clone(), reason)),
         }

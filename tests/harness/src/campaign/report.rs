@@ -14,8 +14,6 @@ pub enum Fault {
     Crashed,
     /// Frazil refused input that it should take.
     Refused,
-    /// Frazil refused input that it does not yet cover.
-    Postponed,
 }
 
 pub struct Failure {
@@ -24,6 +22,14 @@ pub struct Failure {
     pub case: String,
     /// Frazil's command, with the path of the input.
     pub command: String,
+}
+
+impl Failure {
+    /// Whether two failures may be one fault's. Wrong results are all alike, and messages are but for their numbers.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let words = |failure: &Self| failure.cause.replace(|character: char| character.is_ascii_digit(), "");
+        self.fault == other.fault && (self.fault == Fault::Wrong || words(self) == words(other))
+    }
 }
 
 #[derive(Default)]
@@ -52,9 +58,9 @@ impl Report {
         self.failures.extend(failure);
     }
 
-    /// Whether something was compared, and nothing failed but for postponed input.
+    /// Whether something was compared, and nothing failed.
     pub fn is_clean(&self) -> bool {
-        self.programs > 0 && self.failures.iter().all(|failure| failure.fault == Fault::Postponed)
+        self.programs > 0 && self.failures.is_empty()
     }
 
     /// Fails a test unless every program has an oracle and passed.
@@ -84,13 +90,9 @@ impl fmt::Display for Report {
             }
         }
         let count = |fault| self.failures.iter().filter(|failure| failure.fault == fault).count();
-        let [wrong, crashed, refused, postponed] =
-            [Fault::Wrong, Fault::Crashed, Fault::Refused, Fault::Postponed].map(count);
+        let [wrong, crashed, refused] = [Fault::Wrong, Fault::Crashed, Fault::Refused].map(count);
         let Self { title, programs, passed, .. } = self;
         write!(out, "{title}: {programs} programs ({} more have no oracle); ", self.without_oracle.len())?;
-        write!(
-            out,
-            "{passed} builds passed, {wrong} wrong, {crashed} crashed, {refused} refused, {postponed} postponed"
-        )
+        write!(out, "{passed} builds passed, {wrong} wrong, {crashed} crashed, {refused} refused")
     }
 }
