@@ -49,7 +49,7 @@ macro_rules! define_id {
 pub(crate) use define_id;
 
 /// A vector indexed by `I`.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> IdVec<I, T> {
@@ -77,6 +77,16 @@ impl<I: Id, T> IdVec<I, T> {
     {
         self.0.clear();
         self.0.resize(len, item);
+    }
+}
+
+impl<I, T: Clone> Clone for IdVec<I, T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.0.clone_from(&source.0);
     }
 }
 

@@ -9,6 +9,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::files::STANDARD_STREAM;
 use super::inspection::Inspection;
+use crate::JitSettings;
 use crate::ir::FramePointer;
 use crate::options::{Level, Options, Output, Pass, Protection, RelocationModel};
 
@@ -40,8 +41,16 @@ pub(super) struct Request {
 #[derive(Debug, PartialEq)]
 pub(super) enum Action {
     Write(PathBuf),
-    /// Run the program with these arguments after its name.
-    Run(Vec<OsString>),
+    Run(Program),
+}
+
+/// How to run the input.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Program {
+    /// Those after its name.
+    pub arguments: Vec<OsString>,
+    pub libraries: Vec<OsString>,
+    pub settings: JitSettings,
 }
 
 /// Reads the words after the program's name. A call for help or for the version is an error too, as clap has it.
@@ -67,7 +76,11 @@ pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, cl
         print_after: matches.get_many("print-after").into_iter().flatten().copied().collect(),
         ..Options::default()
     };
-    let action = if runs { Action::Run(arguments) } else { Action::Write(read_output(&matches, &input, &mut options)) };
+    let action = if runs {
+        Action::Run(read_program(&matches, arguments))
+    } else {
+        Action::Write(read_output(&matches, &input, &mut options))
+    };
     let triple = value(&matches, "mtriple").filter(|triple: &String| !triple.is_empty());
     let list = |name| matches.get_many(name).into_iter().flatten().cloned().collect();
     let (excluded_registers, only) = (list("reg-exclude"), if runs { Vec::new() } else { list("translate-only") });
@@ -75,6 +88,12 @@ pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, cl
     let page = (!runs).then(|| value(&matches, "dump-html").zip(value(&matches, "dump-html-file"))).flatten();
     let inspection = Inspection { page, rule_coverage: is_on(&matches, "rule-coverage") };
     Ok(Request { inspection, input, triple, threads, excluded_registers, only, options, action })
+}
+
+fn read_program(matches: &ArgMatches, arguments: Vec<OsString>) -> Program {
+    let (gdb_names, perf_names) = (is_on(matches, "gdb-names"), is_on(matches, "perf-names"));
+    let libraries = matches.get_many("load").into_iter().flatten().cloned().collect();
+    Program { arguments, libraries, settings: JitSettings { gdb_names, perf_names, ..JitSettings::default() } }
 }
 
 /// Reads the options that only a file has use for, and gives the file's name.
@@ -179,7 +198,14 @@ fn run_command() -> Command {
     let command = Command::new("frazil")
         .about("Compiles a program into memory and runs its `main`. Options take one dash or two.")
         .override_usage("frazil run [OPTIONS] PROGRAM [ARGUMENTS]...")
-        .arg(input("PROGRAM", "Bitcode or text, or - for standard input").required(true));
+        .arg(input("PROGRAM", "Bitcode or text, or - for standard input").required(true))
+        .arg(
+            option("load", "LIBRARY", "Also take symbols from this shared library")
+                .value_parser(value_parser!(OsString))
+                .action(ArgAction::Append),
+        )
+        .arg(switch("gdb-names", "Tell gdb the names of the program's functions"))
+        .arg(switch("perf-names", "Tell perf the names of the program's functions"));
     with_shared_options(command)
 }
 
@@ -299,7 +325,8 @@ mod tests {
     fn words_after_the_program_are_its_own() {
         let request = request("run -O 0 -threads 2 prog.bc -O2 -- --help").unwrap();
         assert_eq!((request.input.to_str(), request.options.level), (Some("prog.bc"), Level::Om1));
-        assert_eq!(request.action, Action::Run(["-O2", "--", "--help"].map(OsString::from).into()));
+        let arguments = ["-O2", "--", "--help"].map(OsString::from).into();
+        assert_eq!(request.action, Action::Run(Program { arguments, ..Program::default() }));
     }
 
     #[test]

@@ -13,22 +13,21 @@ mod partial;
 mod spec;
 mod timing;
 
-use std::ffi::{CString, OsString};
+use std::ffi::{CString, OsStr, OsString};
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use self::arguments::{Action, Request};
+use self::arguments::{Action, Program, Request};
 use self::files::{Input, STANDARD_STREAM};
 use self::timing::Stopwatch;
+use crate::Jit;
 use crate::compile::{self, Driver};
 use crate::elf::Object;
 use crate::error::{Error, Result};
-use crate::ir::GlobalKind;
-use crate::jit::{self, Host, Image};
-use crate::layout::names::definition;
+use crate::jit::Host;
 use crate::llvm::{self, ReadOptions};
 use crate::options::Output;
 use crate::pipeline::Session;
@@ -95,11 +94,11 @@ fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
         &mut Driver { session, bodies: &**bodies, threads, dumps: &mut io::stderr(), times: Default::default() };
     match &request.action {
         Action::Write(path) => write(driver, path, stopwatch),
-        Action::Run(arguments) => {
-            if triple::machine(machines, None).ok().is_none_or(|host| !std::ptr::eq(host, machine)) {
+        Action::Run(program) => {
+            if !machine.is_host() {
                 return Err(Error::unsupported(format_args!("running {} code on this computer", machine.name)));
             }
-            run(driver, [request.input.clone().into()].into_iter().chain(arguments.iter().cloned()), stopwatch)
+            run(driver, &request.input, program, stopwatch)
         }
     }
 }
@@ -124,23 +123,25 @@ fn write(driver: &mut Driver<'_, '_>, path: &Path, mut stopwatch: Stopwatch) -> 
     Ok(())
 }
 
-fn run(driver: &mut Driver<'_, '_>, arguments: impl Iterator<Item = OsString>, mut stopwatch: Stopwatch) -> Result<()> {
+fn run(driver: &mut Driver<'_, '_>, input: &Path, program: &Program, mut stopwatch: Stopwatch) -> Result<()> {
+    let c_string = |word: &OsStr| CString::new(word.as_bytes()).expect("arguments were C strings");
     let unit = driver.unit()?;
     stopwatch.lap("compile");
-    let module = driver.session.module;
-    let main = unit.plan.symbol(b"main");
-    let main = main.filter(|&id| matches!(module.globals[definition(module, id)].kind, GlobalKind::Function));
-    let no_main = || Error::invalid("the module defines no function `main`");
-    let main = main.ok_or_else(no_main)?;
-    let mut host = Host::default();
-    let image = Image::link(&unit, &mut |name| host.find(name))?;
-    let main = image.address(main).ok_or_else(no_main)?;
-    drop(unit);
-    stopwatch.lap("link");
-    report_times(driver, &stopwatch);
-    let arguments = arguments.map(|word| CString::new(word.into_vec()).expect("arguments were C strings")).collect();
-    // SAFETY: the user asked for this program to be run, and `main` is its function.
-    match unsafe { jit::run_main(image, main, arguments) }? {}
+    let arguments = [input.as_os_str()].into_iter().chain(program.arguments.iter().map(OsString::as_os_str));
+    let when_linked = || {
+        stopwatch.lap("link");
+        report_times(driver, &stopwatch);
+    };
+    // SAFETY: the user asked for this program to be run, with these libraries.
+    unsafe {
+        program.libraries.iter().try_for_each(|library| Host::load_library(&c_string(library)))?;
+        match Jit::with_settings(program.settings).run_unit(
+            unit,
+            None,
+            arguments.map(c_string).collect(),
+            when_linked,
+        )? {}
+    }
 }
 
 fn default_threads(input_bytes: usize) -> usize {

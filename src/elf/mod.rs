@@ -5,6 +5,8 @@
 //! relocations, and the tables that every object has.
 
 mod named;
+#[cfg(feature = "jit")]
+mod symbol_file;
 mod symbols;
 
 use std::io::{self, Write};
@@ -13,6 +15,8 @@ use object::Endianness;
 use object::elf::{self, SectionFlags, SectionType};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader};
 
+#[cfg(feature = "jit")]
+pub(crate) use self::symbol_file::symbol_file;
 use self::symbols::SymbolTable;
 use crate::error::{Error, Result};
 use crate::index::{Id, IdVec};

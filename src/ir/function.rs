@@ -257,6 +257,20 @@ impl Function {
         self.source.clear();
     }
 
+    /// Makes the function a copy of `other`, and keeps its memory.
+    pub fn copy_from(&mut self, other: &Self) {
+        macro_rules! copy {
+            ($($field:ident)*) => {
+                let Self { $($field),* } = other;
+                $(self.$field.clone_from($field);)*
+            };
+        }
+        copy!(
+            id word signature attributes insts blocks slots guard_slot calls assembly exceptions exported_blocks
+            operand_pool phi_blocks successor_pool param_pool word_pool runtime_symbols types value_names locations source
+        );
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.insts[value].ty

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-/// An integer, a float or a vector.
-///
-/// The types that machines have are numbered from 0, so that they index tables. The others pack their shape.
+/// An integer, a float or a vector. An integer has no sign of its own: each operation says how it reads one.
+// The types that machines have are numbered from 0, so that they index tables. The others pack their shape.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct Type(u16);
 
@@ -58,6 +57,7 @@ impl Type {
     pub const V2F64: Self = Self(17);
 
     /// How many types have a constant above.
+    #[doc(hidden)]
     pub const COMMON_COUNT: usize = 18;
     pub const MAX_INTEGER_BITS: u32 = 0x3FFF;
     pub const MAX_LANES: u32 = 256;
@@ -90,12 +90,14 @@ impl Type {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub const fn is_common(self) -> bool {
         self.0 < Self::COMMON_COUNT as u16
     }
 
     /// The type's place in tables. All uncommon types share the place [`Self::COMMON_COUNT`].
     #[inline]
+    #[doc(hidden)]
     pub const fn index(self) -> usize {
         if self.is_common() { self.0 as usize } else { Self::COMMON_COUNT }
     }
@@ -154,6 +156,7 @@ impl Type {
 
     /// The lower bits of `value`, sign-extended: the form in which a constant of this type is held.
     #[inline]
+    #[doc(hidden)]
     pub const fn wrap(self, value: i64) -> i64 {
         let unused = 64u32.saturating_sub(self.bits());
         value.wrapping_shl(unused).wrapping_shr(unused)
@@ -161,6 +164,7 @@ impl Type {
 
     /// The lower bits of `value`, zero-extended.
     #[inline]
+    #[doc(hidden)]
     pub const fn unsigned(self, value: i64) -> u64 {
         let unused = 64u32.saturating_sub(self.bits());
         (value as u64).wrapping_shl(unused).wrapping_shr(unused)

@@ -1,9 +1,15 @@
 //! Finds the symbols of this process and of the system's C libraries.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, CString, c_int};
 
-/// Libraries that a C program may expect besides those of this process. Each is loaded when first needed.
-const LIBRARIES: [&CStr; 3] = [c"libm.so.6", c"libgcc_s.so.1", c"libatomic.so.1"];
+use rustc_hash::FxHashMap;
+
+use super::Imports;
+use crate::error::{Error, Result};
+use crate::ir::GlobalId;
+
+/// Libraries that a C or C++ program may expect besides those of this process. Each is loaded when first needed.
+const LIBRARIES: [&CStr; 4] = [c"libm.so.6", c"libgcc_s.so.1", c"libatomic.so.1", c"libstdc++.so.6"];
 
 /// Its address stands for the program in calls such as `__cxa_atexit`.
 static DSO_HANDLE: usize = 0;
@@ -17,9 +23,33 @@ unsafe extern "C" {
 pub struct Host {
     /// How many of [`LIBRARIES`] have been asked for.
     loaded: usize,
+    found: FxHashMap<CString, usize>,
+}
+
+impl Imports for Host {
+    fn find(&mut self, _global: Option<GlobalId>, name: &CStr) -> Result<Option<usize>> {
+        Ok(self.find(name))
+    }
 }
 
 impl Host {
+    /// Makes a shared library's symbols those of this process.
+    ///
+    /// # Safety
+    /// Its start-up code runs, and must be sound.
+    pub unsafe fn load_library(path: &CStr) -> Result<()> {
+        // SAFETY: the caller vouches for the library. After a failure there is a message.
+        unsafe {
+            if libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL).is_null() {
+                return Err(Error::system(format_args!(
+                    "cannot load {}",
+                    CStr::from_ptr(libc::dlerror()).to_string_lossy()
+                )));
+            }
+        }
+        Ok(())
+    }
+
     pub fn find(&mut self, name: &CStr) -> Option<usize> {
         // These are linked into each program, and the shared C library does not export them.
         let own = match name.to_bytes() {
@@ -34,8 +64,12 @@ impl Host {
     }
 
     fn search(&mut self, name: &CStr) -> Option<usize> {
+        if let Some(&address) = self.found.get(name) {
+            return Some(address);
+        }
         loop {
             if let Some(address) = loaded_symbol(name) {
+                self.found.insert(name.into(), address);
                 return Some(address);
             }
             let library = LIBRARIES.get(self.loaded)?;

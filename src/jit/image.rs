@@ -7,21 +7,31 @@ use std::sync::Arc;
 use object::elf::{self, SectionType};
 use rustc_hash::FxHashMap;
 
+use super::Startup;
 use super::link::Linker;
 use super::memory::{Access, Memory};
 use super::segments::WORD;
 use super::tls::Storage;
 use crate::error::Result;
 use crate::ir::{GlobalId, GlobalKind};
-use crate::layout::{Target, Unit};
+use crate::layout::{SectionId, Target, Unit};
+use crate::target::native::{self, Registration};
 
-unsafe extern "C" {
-    fn __register_frame(table: usize);
-    fn __deregister_frame(table: usize);
+/// What an image gets from outside.
+pub trait Imports {
+    /// Whether the code reaches a function that the unit defines by the address that `find` gives.
+    fn replaces(&self, _id: GlobalId) -> bool {
+        false
+    }
+
+    /// The address of one of the module's globals, or else of one of the runtime's functions.
+    fn find(&mut self, global: Option<GlobalId>, name: &CStr) -> Result<Option<usize>>;
 }
 
 /// Code and data in memory. Dropping it unmaps them.
 pub struct Image {
+    /// Dropped before the memory that they describe.
+    _unwinding: Vec<Registration>,
     memory: Memory,
     code: Range<usize>,
     far_jump: fn(u64) -> Vec<u8>,
@@ -29,23 +39,19 @@ pub struct Image {
     addresses: FxHashMap<GlobalId, usize>,
     /// For each ifunc that is not bound yet, the offset of its stub and the address of its resolver.
     unbound: Vec<(usize, usize)>,
-    /// The address of the table that the unwinder has been given.
-    unwind: Option<usize>,
-    /// The addresses of the functions to call before `main`, in order.
-    pub constructors: Vec<usize>,
-    /// The addresses of the functions to call after `main`, from the last to the first.
-    pub destructors: Vec<usize>,
+    pub(crate) startup: Startup,
     _thread_locals: Vec<Arc<Storage>>,
 }
 
 impl Image {
-    /// Links a unit that was compiled for memory. `find` gives the address of each symbol that it imports.
-    pub fn link(unit: &Unit<'_>, find: &mut dyn FnMut(&CStr) -> Option<usize>) -> Result<Self> {
-        let mut linker = Linker::new(unit, find)?;
+    /// Links a unit that was compiled for memory.
+    pub fn link(unit: &Unit<'_>, imports: &mut dyn Imports) -> Result<Self> {
+        let mut linker = Linker::new(unit, imports)?;
         let thread_locals = linker.fill()?;
         let globals = &unit.plan.session.module.globals;
         let placed = || globals.ids().filter(|&id| globals[id].is_defined() && globals[id].thread_local.is_none());
-        let addresses = placed().map(|id| (id, linker.address(Target::Global(id)))).collect();
+        let own = |id| if imports.replaces(id) { Target::Definition(id) } else { Target::Global(id) };
+        let addresses = placed().map(|id| (id, linker.address(own(id)))).collect();
         let unbound = placed().filter_map(|id| match globals[id].kind {
             GlobalKind::Indirect { resolver } => {
                 Some((linker.segments.stubs[&Target::Global(id)], linker.address(Target::Global(resolver))))
@@ -60,23 +66,32 @@ impl Image {
         let Linker { segments, mut memory, .. } = linker;
         memory.protect(segments.code.clone(), Access::Execute)?;
         memory.protect(segments.constants.clone(), Access::Read)?;
-        let unwind = unit.unwind.map(|section| memory.address(segments.sections[section]));
-        if let Some(table) = unwind {
-            // SAFETY: the table is complete and terminated, and is withdrawn before it is unmapped.
-            unsafe { __register_frame(table) };
-        }
-        let (code, far_jump) = (segments.code, unit.plan.session.machine.far_jump);
+        native::flush(memory.address(segments.code.start)..memory.address(segments.code.end));
+        let place = |id: SectionId| {
+            let start = memory.address(segments.sections[id]);
+            start..start + unit.contents[id].size as usize
+        };
+        // Call frames describe all the code, and an exception index that of the section which it is linked to.
+        let (sections, machine) = (&unit.plan.sections, unit.plan.session.machine);
+        let indices = sections.ids().filter(|&id| sections[id].kind.0 == machine.object.unwind_section_type);
+        let tables = indices.filter_map(|id| Some((place(sections[id].link?), place(id))));
+        let tables = tables.chain(unit.unwind.map(|id| (0..usize::MAX, place(id))));
+        // SAFETY: the tables are complete and terminated, and are withdrawn before they are unmapped.
+        let unwinding = tables.map(|(code, table)| unsafe { Registration::new(code, table) }).collect();
         Ok(Self {
+            _unwinding: unwinding,
             memory,
-            code,
-            far_jump,
+            code: segments.code,
+            far_jump: machine.far_jump,
             addresses,
             unbound,
-            unwind,
-            constructors,
-            destructors,
+            startup: Startup { constructors, destructors },
             _thread_locals: thread_locals,
         })
+    }
+
+    pub(crate) fn has_indirect_functions(&self) -> bool {
+        !self.unbound.is_empty()
     }
 
     /// The address of a global that the unit defines, unless it is thread-local.
@@ -95,17 +110,9 @@ impl Image {
             self.memory.protect(self.code.clone(), Access::Write)?;
             self.memory.write(stub, &(self.far_jump)(chosen as u64));
             self.memory.protect(self.code.clone(), Access::Execute)?;
+            native::flush(self.memory.address(self.code.start)..self.memory.address(self.code.end));
         }
         Ok(())
-    }
-}
-
-impl Drop for Image {
-    fn drop(&mut self) {
-        if let Some(table) = self.unwind {
-            // SAFETY: `link` registered the table, and it is still mapped.
-            unsafe { __deregister_frame(table) };
-        }
     }
 }
 

@@ -1,18 +1,19 @@
 //! Gives every symbol of a unit its address in this process, and fills the fields that depend on one.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::sync::Arc;
 
 use object::elf;
 use rustc_hash::FxHashMap;
 
+use super::Imports;
 use super::memory::Memory;
-use super::segments::{Segments, WORD};
-use super::tls::{self, Storage, Template};
+use super::segments::{Segments, WORD, is_imported};
+use super::tls::{Storage, Template};
 use crate::error::{Error, Result};
 use crate::ir::{GlobalKind, Linkage, Piece};
 use crate::layout::{self, Fixup, SectionId, Target, Unit};
-use crate::target::{RelocationBase, RelocationOrigin};
+use crate::target::{RelocationBase, RelocationOrigin, native};
 
 pub(super) struct Linker<'a> {
     unit: &'a Unit<'a>,
@@ -23,17 +24,20 @@ pub(super) struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     /// Maps memory for `unit`, and finds all that it imports.
-    pub fn new(unit: &'a Unit<'a>, find: &mut dyn FnMut(&CStr) -> Option<usize>) -> Result<Self> {
-        let segments = Segments::new(unit)?;
+    pub fn new(unit: &'a Unit<'a>, imports: &mut dyn Imports) -> Result<Self> {
+        let segments = Segments::new(unit, imports)?;
         let memory = Memory::new(segments.whole.size, segments.whole.align)?;
         let mut linker = Self { unit, segments, memory, imports: FxHashMap::default() };
         let mut missing = Vec::new();
         for fixup in unit.contents.iter().flat_map(|contents| &contents.fixups) {
-            if unit.location(fixup.target).is_some() || linker.imports.contains_key(&fixup.target) {
+            if !is_imported(unit, imports, fixup.target) || linker.imports.contains_key(&fixup.target) {
                 continue;
             }
             let (name, is_weak) = linker.import(fixup.target);
-            let address = linker.provide(name.as_bytes()).or_else(|| find(&name));
+            let global = if let Target::Global(id) = fixup.target { Some(id) } else { None };
+            let found =
+                linker.provide(name.as_bytes()).map_or_else(|| imports.find(global, &name), |own| Ok(Some(own)));
+            let address = found.map_err(|error| unit.plan.blame(error, fixup.owner))?;
             if address.is_none() && !is_weak {
                 missing.push(format!("`{}`", name.as_bytes().escape_ascii()));
             }
@@ -78,7 +82,7 @@ impl<'a> Linker<'a> {
         } else if name == b"_GLOBAL_OFFSET_TABLE_" {
             self.segments.constants.start
         } else {
-            return (name == b"__tls_get_addr").then(|| (tls::address as *const ()).expose_provenance());
+            return native::thread_local_getter(name).map(|getter| getter.expose_provenance());
         };
         Some(self.memory.address(offset))
     }
@@ -87,11 +91,12 @@ impl<'a> Linker<'a> {
     pub fn address(&self, target: Target) -> usize {
         let globals = &self.unit.plan.session.module.globals;
         match self.unit.location(target) {
+            _ if let Some(&address) = self.imports.get(&target) => address,
             _ if matches!(target, Target::Global(id) if matches!(globals[id].kind, GlobalKind::Indirect { .. })) => {
                 self.memory.address(self.segments.stubs[&target])
             }
             Some(location) => self.memory.address(0).wrapping_add(self.segments.offset(location)),
-            None => self.imports[&target],
+            None => unreachable!("it is imported"),
         }
     }
 

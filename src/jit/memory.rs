@@ -18,7 +18,7 @@ pub(super) enum Access {
 }
 
 /// Zeroed, writable memory. Pages cost nothing until they are touched.
-pub(super) struct Memory {
+pub(crate) struct Memory {
     map: MmapMut,
     /// Where the aligned part of the mapping starts.
     skip: usize,
@@ -50,7 +50,7 @@ impl Memory {
     }
 
     /// Sets what may be done with `range`, which is made of whole pages.
-    pub fn protect(&mut self, range: Range<usize>, access: Access) -> Result<()> {
+    pub(super) fn protect(&mut self, range: Range<usize>, access: Access) -> Result<()> {
         let protection = match access {
             Access::Execute => libc::PROT_READ | libc::PROT_EXEC,
             Access::Read => libc::PROT_READ,

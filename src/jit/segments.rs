@@ -9,17 +9,21 @@ use std::ops::Range;
 use object::elf;
 use rustc_hash::FxHashMap;
 
+use super::Imports;
 use super::memory::PAGE;
 use crate::error::{Error, Result};
 use crate::index::IdVec;
 use crate::ir::GlobalKind;
 use crate::layout::{Location, Section, SectionId, Target, Unit};
-use crate::target::RelocationBase;
+use crate::target::{FormId, Machine, RelocationBase};
 
 pub(super) const WORD: usize = size_of::<usize>();
 
+/// No address takes a longer stub than this one.
+pub(crate) const FAR_ADDRESS: u64 = usize::MAX as u64 / 2;
+
 /// An unwinder reads entries until it meets this many zeros.
-const UNWIND_TERMINATOR: u64 = 4;
+pub(super) const UNWIND_TERMINATOR: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Class {
@@ -63,8 +67,21 @@ pub(super) struct Segments {
     pub entries: FxHashMap<Target, usize>,
 }
 
+/// The room for a jump to anywhere.
+pub(super) fn stub_size(machine: &Machine) -> Result<usize> {
+    if machine.hooks.far_jump == FormId::NONE {
+        return Err(Error::unsupported("running code in memory, on a draft where nothing serves `far_jump`"));
+    }
+    Ok((machine.far_jump)(FAR_ADDRESS).len().next_multiple_of(8))
+}
+
+/// Whether the address of `target` comes from outside the unit.
+pub(super) fn is_imported(unit: &Unit<'_>, imports: &dyn Imports, target: Target) -> bool {
+    unit.location(target).is_none() || matches!(target, Target::Global(id) if imports.replaces(id))
+}
+
 impl Segments {
-    pub fn new(unit: &Unit<'_>) -> Result<Self> {
+    pub fn new(unit: &Unit<'_>, imports: &dyn Imports) -> Result<Self> {
         let session = unit.plan.session;
         let order = order(&unit.plan.sections)?;
         let mut this = Self {
@@ -73,20 +90,17 @@ impl Segments {
             code: 0..0,
             constants: 0..0,
             sections: IdVec::default(),
-            stub_size: (session.machine.far_jump)(usize::MAX as u64 / 2).len().next_multiple_of(16),
+            stub_size: stub_size(session.machine)?,
             stubs: FxHashMap::default(),
             entries: FxHashMap::default(),
         };
-        if this.stub_size == 0 {
-            return Err(Error::unsupported("running code in memory, on a draft where nothing serves `far_jump`"));
-        }
         this.sections.reset(order.len(), 0);
         let fixups = || unit.contents.iter().flat_map(|contents| &contents.fixups);
 
         let globals = &session.module.globals;
         let indirect = globals.ids().filter(|&id| matches!(globals[id].kind, GlobalKind::Indirect { .. }));
         let calls = fixups().filter(|fixup| fixup.kind.base == RelocationBase::Callee).map(|fixup| fixup.target);
-        for target in indirect.map(Target::Global).chain(calls.filter(|&callee| unit.location(callee).is_none())) {
+        for target in indirect.map(Target::Global).chain(calls.filter(|&callee| is_imported(unit, imports, callee))) {
             if !this.stubs.contains_key(&target) {
                 this.stubs.insert(target, this.whole.add(this.stub_size as u64, 1)?);
             }

@@ -35,7 +35,7 @@ struct Instance {
 }
 
 #[repr(C)]
-pub(super) struct Descriptor {
+pub(crate) struct Descriptor {
     storage: *const Storage,
     offset: usize,
 }
@@ -88,7 +88,7 @@ unsafe extern "C" fn release(instance: *mut c_void) {
 }
 
 /// Stands in for `__tls_get_addr`.
-pub(super) unsafe extern "C" fn address(descriptor: &Descriptor) -> usize {
+pub(crate) unsafe extern "C" fn address(descriptor: &Descriptor) -> usize {
     // SAFETY: the image wrote the descriptor, and keeps the storage for as long as its code exists.
     match unsafe { &*descriptor.storage } {
         Storage::Own(template) => template.instance().wrapping_add(descriptor.offset),

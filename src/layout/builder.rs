@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::index::IdVec;
 use crate::ir::{Block, GlobalId, GlobalKind, Place, Reference, Symbol, Variable};
 use crate::options::Output;
-use crate::target::exception_index::{self, Entry, Prologue};
+use crate::target::exception_index::{self, Entry};
 use crate::target::{RelocationBase, RelocationOrigin, UnwindFormat};
 
 pub struct Builder<'a> {
@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
         }
 
         // An exception index goes first, since the table of handlers follows its entry.
-        if format.unwind_format == UnwindFormat::ExceptionIndex && session.options.output != Output::Memory {
+        if format.unwind_format == UnwindFormat::ExceptionIndex {
             self.add_to_index(id, section, code)?;
         }
         self.data.clear();
@@ -196,11 +196,7 @@ impl<'a> Builder<'a> {
 
     /// Adds the function `owner`, which lies in `home`, to that section's exception index.
     fn add_to_index(&mut self, owner: GlobalId, home: SectionId, code: &Code) -> Result<()> {
-        let entry = match code.unwind.as_deref().map(Prologue::new).transpose()? {
-            Some(prologue) if code.handlers.is_some() => prologue.entry_with_handlers(),
-            Some(prologue) => prologue.entry(),
-            None => Entry::none(),
-        };
+        let entry = Entry::of(code)?;
         let plan = &mut self.unit.plan;
         let index = plan.section(Section {
             kind: elf::SectionType(plan.session.machine.object.unwind_section_type),
@@ -223,7 +219,8 @@ impl<'a> Builder<'a> {
             let (target, addend) = (Target::Section(table), self.append(table, &bytes, 2)?.offset as i64);
             self.unit.contents[index].fixups.push(Fixup { offset: offset + 4, target, addend, ..function });
             let personality = code.handlers.map(|handlers| Target::Global(handlers.personality));
-            let fixup = personality.map(|target| Fixup { offset: addend as u64, target, ..function });
+            let (offset, kind) = (addend as u64, &exception_index::ROUTINE);
+            let fixup = personality.map(|target| Fixup { offset, kind, target, ..function });
             self.unit.contents[table].fixups.extend(fixup);
         }
         Ok(())

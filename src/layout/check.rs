@@ -61,7 +61,7 @@ pub(super) fn reference(plan: &Plan<'_>, owner: GlobalId, field: &Reference<Plac
     }
 }
 
-pub(super) fn data_relocation(
+pub(crate) fn data_relocation(
     format: &ObjectFormat,
     size: u8,
     origin: RelocationOrigin,

@@ -23,6 +23,8 @@ pub use names::write_symbol;
 pub use plan::{Plan, SharedData};
 pub use sections::{DEFAULT_PRIORITY, Section, SectionId};
 pub use unit::*;
+#[cfg(feature = "jit")]
+pub(crate) use {check::data_relocation, unwind::UnwindTable};
 
 /// What the `.comment` section of every output says.
 pub const MARK: &str = concat!("Frazil ", env!("CARGO_PKG_VERSION"));

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::ir::GlobalId;
 use crate::target::ObjectFormat;
 
-pub(super) struct UnwindTable {
+pub(crate) struct UnwindTable {
     table: FrameTable,
     /// The entry that describes the state on entry to any function, and its copy for each personality's pointer.
     common: CommonInformationEntry,
@@ -24,14 +24,14 @@ pub(super) struct UnwindTable {
 
 /// What a field holds the distance to.
 #[derive(Clone, Copy)]
-pub(super) struct Pointer {
+pub(crate) struct Pointer {
     pub target: Target,
     pub addend: i64,
     pub owner: GlobalId,
 }
 
 /// The section's bytes, and the offsets of its fields.
-pub(super) struct Encoded {
+pub(crate) struct Encoded {
     pub bytes: EndianVec<LittleEndian>,
     pointers: Vec<Pointer>,
     pub fields: Vec<(u64, Pointer)>,

@@ -9,7 +9,7 @@ use object::elf;
 use smallvec::SmallVec;
 
 use super::{RelocationBase, RelocationKind, RelocationOrigin, registers_of};
-use crate::emit::{UnwindRow, UnwindStep};
+use crate::emit::{Code, UnwindRow, UnwindStep};
 use crate::error::{Error, Result};
 
 /// What the names of the two sections start with. The index has two words for each function, and the table holds
@@ -42,6 +42,9 @@ pub static DISTANCE: RelocationKind = RelocationKind {
     is_plain: true,
     patch: |_, value| (-1 << 30..1 << 30).contains(&value).then_some(value as u64 & 0x7FFF_FFFF),
 };
+
+/// The distance to a personality routine, or to a stub that jumps to it.
+pub static ROUTINE: RelocationKind = RelocationKind { base: RelocationBase::Callee, ..DISTANCE };
 
 /// Changes nothing, but makes the linker bring in the routine that reads an entry.
 pub static DEPENDENCE: RelocationKind =
@@ -79,6 +82,14 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn of(code: &Code) -> Result<Self> {
+        Ok(match code.unwind.as_deref().map(Prologue::new).transpose()? {
+            Some(prologue) if code.handlers.is_some() => prologue.entry_with_handlers(),
+            Some(prologue) => prologue.entry(),
+            None => Self::none(),
+        })
+    }
+
     /// Stops any unwinding.
     pub fn none() -> Self {
         Self { words: SmallVec::from_slice(&[1]), reader: None }

@@ -14,8 +14,16 @@ pub fn host_features() -> Vec<(&'static str, bool)> {
     )
 }
 
+/// The kernel tells a process these in the bits of `AT_HWCAP`.
+#[cfg(target_arch = "arm")]
+pub fn host_features() -> Vec<(&'static str, bool)> {
+    // SAFETY: it only reads the process's auxiliary vector.
+    let bits = unsafe { libc::getauxval(libc::AT_HWCAP) };
+    [("neon", 12), ("hwdiv-arm", 17), ("d32", 19)].map(|(name, bit)| (name, bits >> bit & 1 != 0)).into()
+}
+
 /// Rust has no stable way to ask other processors.
-#[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+#[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "arm")))]
 pub fn host_features() -> Vec<(&'static str, bool)> {
     Vec::new()
 }

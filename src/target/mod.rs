@@ -9,6 +9,8 @@ mod form;
 mod format;
 mod host;
 pub(crate) mod intel;
+#[cfg(feature = "jit")]
+pub(crate) mod native;
 pub(crate) mod processor;
 mod registers;
 mod rule;

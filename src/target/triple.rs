@@ -1,5 +1,7 @@
 //! Picks the machine that a triple names.
 
+use std::sync::LazyLock;
+
 use target_lexicon::{BinaryFormat, HOST, OperatingSystem, Triple};
 
 use crate::error::{Error, Result};
@@ -24,6 +26,14 @@ pub(crate) fn machine(machines: &[&'static Machine], triple: Option<&str>) -> Re
         return Err(refuse(&format!("pointers on {} have {} bytes", machine.name, machine.object.word_bytes)));
     }
     Ok(machine)
+}
+
+impl Machine {
+    /// Whether this computer can run the machine's code.
+    pub(crate) fn is_host(&self) -> bool {
+        static ARCHITECTURE: LazyLock<String> = LazyLock::new(|| HOST.architecture.to_string());
+        self.architectures.contains(&ARCHITECTURE.as_str())
+    }
 }
 
 /// Checks the parts of a triple that follow the architecture. LLVM lets them be empty.

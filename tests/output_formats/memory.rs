@@ -12,7 +12,7 @@ fn link<const N: usize>(source: &str, names: [&str; N]) -> (Image, [usize; N]) {
     let host = platforms().find(|platform| platform.tools.name == std::env::consts::ARCH).unwrap();
     let linked = Program::new(host, source).compile(Output::Memory, |driver| {
         let (unit, mut host) = (driver.unit()?, Host::default());
-        let image = Image::link(&unit, &mut |name| host.find(name))?;
+        let image = Image::link(&unit, &mut host)?;
         let addresses = names.map(|name| image.address(unit.plan.symbol(name.as_bytes()).unwrap()).unwrap());
         Ok((image, addresses))
     });
