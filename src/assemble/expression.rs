@@ -251,7 +251,7 @@ impl Assembler<'_> {
         Ok(value)
     }
 
-    /// If `keeps_names`, another name for an address stays as it is where the linker may see it.
+    /// If `keeps_names`, another name for a place stays as it is: it has a binding and a type of its own.
     fn sum(&self, expression: Expression, depth: u32, steps: &mut u32, keeps_names: bool) -> Result<Sum> {
         *steps += 1;
         let node = match expression {
@@ -265,11 +265,9 @@ impl Assembler<'_> {
                 let (symbol, itself) = (&self.symbols.list[id], Sum(0, [(id, false)][..].into()));
                 let Meaning::Equal(value) = symbol.value else { return Ok(itself) };
                 let value = self.sum(value, depth + 1, steps, keeps_names)?;
-                return Ok(if keeps_names && !symbol.attributes.is_local() && !value.1.is_empty() {
-                    itself
-                } else {
-                    value
-                });
+                let is_label = |symbol| matches!(self.symbols.list[symbol].value, Meaning::Label(_) | Meaning::Equal(_));
+                let is_own = matches!(value.1[..], [(target, false)] if is_label(target) || !symbol.attributes.is_local());
+                return Ok(if keeps_names && is_own { itself } else { value });
             }
         };
         let mut left = self.sum(left, depth + 1, steps, keeps_names)?;
