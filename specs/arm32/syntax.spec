@@ -9,6 +9,7 @@ syntax unified
   register      "sb" "sl" "fp" "ip" "r13" "r14" "r15": r9
   literal_loads "ldr"
   ignored       ".syntax" ".arch" ".arch_extension" ".object_arch" ".cpu" ".fpu" ".arm"
+  ignored       ".code": "32"
   # What Thumb code needs before conditional instructions means nothing here.
   ignored       "it" "itt" "ite" "ittt" "itte" "itet" "itee"
   ignored       "itttt" "ittte" "ittet" "ittee" "itett" "itete" "iteet" "iteee"

@@ -69,6 +69,7 @@ table float_statuses(number)
 inst FLOAT_STATUS<is_read: 0 | 1, status: float_statuses>(reg: core)
   asm    if is_read == 1 { "vmrs {reg}, {status}" } else { "vmsr {status}, {reg}" }
   also   if is_read == 1 { "fmrx {reg}, {status}" } else { "fmxr {status}, {reg}" }
+  also   "{if is_read == 1 { "mrc" } else { "mcr" }} p10, #7, {reg}, cr{status.number}, cr0, #0"
   bits   1110 1110 111 is_read:1 status.number:4 reg:4 0xA10:12
 
 immediate coprocessor = 14..15

@@ -97,8 +97,12 @@ fn is_short_float(bits, t) =
   if t == f32 { bits[18:0] == 0 && bits[30:25] in 31..32 } else { bits[47:0] == 0 && bits[62:54] in 255..256 }
 fn short_float(bits, t) = if t == f32 { bits[31] << 7 | bits[25:19] } else { bits[63] << 7 | bits[54:48] }
 
+## The assembler reads a number with a point as the bits of a double.
+fn unpacked_double(packed) = (if packed[6] == 1 { 0x3FC } else { 0x400 }) << 52 | packed[5:0] << 48
+
 inst FLOAT_IMM<t: short_floats>(out dst: vfp<t>, packed: (0..255))
   asm    "fconst{if t == f32 { "s" } else { "d" }} {dst}, #{packed}"
+  also   "vmov.{precision(t)} {dst}, #{if packed > 127 { "-" } else { "" }}{unpacked_double(packed)}"
   bits   1110 1110 1 fifth(dst):1 11 (packed >> 4):4 four(dst):4 101 (t == f64):1 0000 packed[3:0]
 
 immediate float_reach = -1012..1028 if value & 3 == 0

@@ -4,6 +4,9 @@ relocation got_offset = symbol - got
   elf      24
   operator "" "(GOTOFF)"
   bits     value[31:0]
+relocation got_distance = got - place
+  elf      25
+  bits     value[31:0]
 relocation got_slot = got_entry - got
   elf      26
   operator "" "(GOT)"

@@ -92,6 +92,8 @@ inst FLOAT_LIST<is_load: 0 | 1, is_down: 0 | 1, t: short_floats>(base: core, ste
   asm      "v{list_name(is_load)}{if is_down == 1 { "db" } else { "ia" }} {list_text(base, steps, registers)}"
   also     "v{list_name(is_load)} {list_text(base, steps, registers)}" if is_down == 0
   also     "{if is_load == 1 { "vpop" } else { "vpush" }} \{{registers}\}" if is_load != is_down && base == sp && steps == 1
+  also     "v{list_name(is_load)}{if is_down == 1 { "db" } else { "ia" }}.{t.bits} {list_text(base, steps, registers)}"
+  also     "{if is_load == 1 { "vpop" } else { "vpush" }}.{t.bits} \{{registers}\}" if is_load != is_down && base == sp && steps == 1
   requires is_run(registers) && (t == f32 || popcount(registers) <= 16)
   bytes    let first = vfp<t>(ctz(registers))
   bytes    [1110 110 is_down:1 (1 - is_down):1 fifth(first):1 steps:1 is_load:1 base:4 four(first):4 101 (t == f64):1 (popcount(registers) * t.bytes / 4):8]

@@ -84,7 +84,7 @@ fn stacked_pair(shape, other, top) = if shape == 0 { other } else if shape == 1 
 inst X87_STACKED<op: x87_stacked>(n: depth)
   asm    "{op} {stacked_pair(op.shape, "%st({n})", "%st")}"
   also   "{op} {stacked_pair(op.shape, "%st({n})", "%st(0)")}" "{op} %st({n})" if op.shape != 0
-  also   "{op} {stacked_pair(op.shape, "%st", "%st")}" if n == 0
+  also   "{op} {stacked_pair(op.shape, "%st", "%st")}" "{op} {stacked_pair(op.shape, "%st", "%st(0)")}" if n == 0
   also   "{op}" if n == 1 && (op.shape == 2 || op.shape == 0 && op.opcode != 0xDD && op.digit != 0 || op.opcode == 0xDD && op.digit > 3)
   bytes  [op.opcode:8] [11 op.digit:3 n:3]
 
@@ -121,3 +121,17 @@ inst X87_ACCESS<op: x87_accesses>(at: mem<op.type>)
 inst X87_WITH_MEMORY<op: x87_stacked, t: short_floats>(at: mem<t>) if op.opcode == 0xD8
   asm    "{op}{if t == f32 { "s" } else { "l" }} {at}"
   bytes  x87_access(if t == f32 { 0xD8 } else { 0xDC }, op.digit, at)
+
+table x87_integer_arithmetic(digit)
+  fiadd  0
+  fimul  1
+  ficom  2
+  ficomp 3
+  fisub  4
+  fisubr 5
+  fidiv  6
+  fidivr 7
+
+inst X87_WITH_INTEGER<op: x87_integer_arithmetic, t: i16 | i32>(at: mem<t>)
+  asm    "{op}{if t == i16 { "s" } else { "l" }} {at}"
+  bytes  x87_access(if t == i16 { 0xDE } else { 0xDA }, op.digit, at)

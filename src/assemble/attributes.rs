@@ -112,8 +112,8 @@ impl Assembler<'_> {
         let size = self.constant(cursor)?;
         let natural = (size.clamp(1, 16) as u64).next_power_of_two() as i64;
         let align = if cursor.eat(",") { self.constant(cursor)?.max(1) } else { natural };
-        if size < 0 || align.count_ones() != 1 {
-            return Err(Error::invalid("expected a size, and an alignment that is a power of two"));
+        if size < 0 || align.count_ones() != 1 || align > 1 << 30 {
+            return Err(Error::invalid("expected a size, and an alignment that is a power of two up to 1 GiB"));
         }
         let entry = &mut self.symbols.list[symbol];
         (entry.size, entry.attributes.kind) = (Some((Expression::Constant(size), self.origin)), Some(elf::STT_OBJECT));

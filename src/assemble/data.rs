@@ -72,6 +72,7 @@ impl Assembler<'_> {
 
     fn read_number(&mut self, cursor: &mut Cursor<'_>, size: u8) -> Result<()> {
         let value = self.operated(cursor, true)?;
+        self.note_line();
         self.datum(value, size)
     }
 

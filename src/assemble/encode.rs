@@ -14,7 +14,7 @@ use super::solve::{Fact, HAS_SYMBOL, OFFSET, Solution, Want};
 use crate::emit::{self, Instance};
 use crate::error::{Error, Result};
 use crate::ir::Symbol;
-use crate::target::{RelocationBase, RelocationKind, RelocationOrigin};
+use crate::target::{OperandUse, RelocationBase, RelocationKind, RelocationOrigin};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Encoding {
@@ -84,7 +84,6 @@ impl Assembler<'_> {
     ) -> Option<Encoding> {
         let Some(&value) = values.get(guises.len()) else { return self.encode_as(reading, values, place, guises) };
         let (role, written) = reading.expressions[guises.len()];
-        let word_bits = 8 * self.machine.object.word_bytes;
         let number = value.as_constant().filter(|_| written.operator.is_none());
         let mut choices = SmallVec::<[Guise; 6]>::new();
         match (role, number) {
@@ -92,7 +91,7 @@ impl Assembler<'_> {
             (Role::Label(_), _) => choices.extend(self.distance_from(place, value).map(Guise::Number)),
             (Role::Number(_), Some(number)) => choices.push(Guise::Number(wrapped(number, reading.bits))),
             (Role::Displacement, Some(number)) => {
-                choices.push(Guise::Number(wrapped(number, word_bits)));
+                choices.push(Guise::Number(wrapped(number, self.address_bits(reading))));
                 choices.extend((!self.machine.form(reading.form).has_symbol()).then_some(Guise::Symbol(0)));
             }
             (_, None) => {
@@ -109,6 +108,18 @@ impl Assembler<'_> {
             guises.pop();
             encoding
         })
+    }
+
+    /// How many bits of an address count: fewer than a word's if it is only computed, into a narrower register.
+    fn address_bits(&self, reading: &Reading) -> u8 {
+        match self.machine.form(reading.form).operands {
+            [result, address]
+                if (result.usage, address.usage, address.bytes) == (OperandUse::Output, OperandUse::Memory, 0) =>
+            {
+                result.ty.bits() as u8
+            }
+            _ => 8 * self.machine.object.word_bytes,
+        }
     }
 
     /// What the encoder makes of the guises, with `in_field` for any in a field.

@@ -79,6 +79,8 @@ struct Parser<'a, 'b, 'c> {
     cursor: Cursor<'c>,
     /// `None` if there may be no operator.
     operator: Option<Option<usize>>,
+    /// Whether a number with a point stands for the bits of a double.
+    takes_real: bool,
 }
 
 fn too_complex() -> Error {
@@ -147,6 +149,9 @@ impl Parser<'_, '_, '_> {
             cursor.eat("'");
             return Ok(Expression::Constant(character.into()));
         }
+        if let Some(real) = self.takes_real.then(|| real(cursor)).flatten() {
+            return Ok(Expression::Constant(real.to_bits() as i64));
+        }
         let symbol = match cursor.peek() {
             Some(b'0'..=b'9') => match cursor.word() {
                 [digits @ .., last @ (b'b' | b'f')] if digits.iter().all(u8::is_ascii_digit) => {
@@ -166,6 +171,19 @@ impl Parser<'_, '_, '_> {
             _ => self.assembler.node(Node::Symbol(symbol)),
         })
     }
+}
+
+/// A decimal number with a point, if one comes next.
+fn real(cursor: &mut Cursor<'_>) -> Option<f64> {
+    let text = cursor.rest();
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (digits != 0 && text.get(digits) == Some(&b'.')).then_some(())?;
+    let is_part = |at: &usize| match text[*at] {
+        b'+' | b'-' => text[at - 1].eq_ignore_ascii_case(&b'e'),
+        byte => byte.is_ascii_digit() || b".eE".contains(&byte),
+    };
+    let length = (0..text.len()).take_while(is_part).count();
+    str::from_utf8(&text[..length]).ok()?.parse().ok().inspect(|_| _ = cursor.take(length))
 }
 
 fn narrow(number: u128) -> Result<i64> {
@@ -206,7 +224,17 @@ impl Assembler<'_> {
 
     /// Reads an expression, which may have one relocation operator if `takes_operator`.
     pub(crate) fn operated(&mut self, cursor: &mut Cursor<'_>, takes_operator: bool) -> Result<Operated> {
-        let mut parser = Parser { assembler: self, cursor: *cursor, operator: takes_operator.then_some(None) };
+        self.parse(cursor, takes_operator, false)
+    }
+
+    /// The same for an operand of an instruction.
+    pub(super) fn operand(&mut self, cursor: &mut Cursor<'_>, takes_operator: bool) -> Result<Operated> {
+        self.parse(cursor, takes_operator, cursor.peek().is_some_and(|first| first.is_ascii_digit()))
+    }
+
+    fn parse(&mut self, cursor: &mut Cursor<'_>, takes_operator: bool, takes_real: bool) -> Result<Operated> {
+        let operator = takes_operator.then_some(None);
+        let mut parser = Parser { assembler: self, cursor: *cursor, operator, takes_real };
         let expression = parser.binary(0, 0)?;
         *cursor = parser.cursor;
         Ok(Operated { expression, operator: parser.operator.flatten() })
@@ -265,8 +293,10 @@ impl Assembler<'_> {
                 let (symbol, itself) = (&self.symbols.list[id], Sum(0, [(id, false)][..].into()));
                 let Meaning::Equal(value) = symbol.value else { return Ok(itself) };
                 let value = self.sum(value, depth + 1, steps, keeps_names)?;
-                let is_label = |symbol| matches!(self.symbols.list[symbol].value, Meaning::Label(_) | Meaning::Equal(_));
-                let is_own = matches!(value.1[..], [(target, false)] if is_label(target) || !symbol.attributes.is_local());
+                let is_label =
+                    |symbol| matches!(self.symbols.list[symbol].value, Meaning::Label(_) | Meaning::Equal(_));
+                let is_own =
+                    matches!(value.1[..], [(target, false)] if is_label(target) || !symbol.attributes.is_local());
                 return Ok(if keeps_names && is_own { itself } else { value });
             }
         };

@@ -58,6 +58,7 @@ impl Assembler<'_> {
             return Err(Error::invalid("the description of a function's frame has no end"));
         }
         (0..self.sections.list.len()).try_for_each(|section| self.within(section, Self::write_literals))?;
+        self.name_sections();
         self.lay_out()?;
         self.write_frames()?;
         self.write_lines()?;

@@ -114,8 +114,11 @@ impl Assembler<'_> {
 
     fn repeat(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
         let (count, body) = (self.constant(cursor)?.max(0) as u64, self.repeated_body()?);
-        self.sources.check_room(count.saturating_mul(body.len() as u64))?;
-        self.sources.open_expansion(body.repeat(count as usize), self.origin, false)
+        // Each repeat around this one is taken to ask for it every time, so that too many are refused at once.
+        let times = self.sources.texts.iter().fold(count, |times, text| times.saturating_mul(text.repeats));
+        self.sources.check_total(times.saturating_mul(body.len() as u64))?;
+        self.sources.open_expansion(body.repeat(count as usize), self.origin, false)?;
+        Ok(self.sources.texts.last_mut().into_iter().for_each(|text| text.repeats = count))
     }
 
     fn iterate(&mut self, cursor: &mut Cursor<'_>, by_character: bool) -> Result<()> {

@@ -185,9 +185,10 @@ impl<'a> Assembler<'a> {
         }
         let mut after = cursor;
         let word = after.word().to_ascii_lowercase();
-        if cursor.is_empty()
-            || self.machine.syntax.ignored.split(' ').any(|name| !name.is_empty() && name.as_bytes() == word)
-        {
+        let is_ignored = |(name, operand): (&str, &str)| {
+            name.as_bytes() == word && (operand.is_empty() || after.rest().trim_ascii_end() == operand.as_bytes())
+        };
+        if cursor.is_empty() || entries(self.machine.syntax.ignored).any(is_ignored) {
             Ok(())
         } else if let Some(definition) = self.definitions.macros.get(&word).cloned() {
             self.expand(&definition, after)

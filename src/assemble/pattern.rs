@@ -154,7 +154,8 @@ impl<'c> Matcher<'_, '_, 'c> {
             return known.1;
         }
         let is_literal = self.takes_literal && cursor.eat("=");
-        let value = self.assembler.operated(&mut cursor, takes_operator || is_literal).ok().map(|value| {
+        let read = if is_literal { Assembler::operated } else { Assembler::operand };
+        let value = read(self.assembler, &mut cursor, takes_operator || is_literal).ok().map(|value| {
             if is_literal { Operated { expression: self.assembler.literal(value), operator: None } } else { value }
         });
         self.known.push((key, value.map(|value| (value, cursor))));

@@ -9,7 +9,7 @@ use crate::error::{Error, Position, Result};
 /// How deep files, macros and repeats may nest.
 const MAX_NESTING: usize = 100;
 /// How much text macros, repeats and included files may add.
-const MAX_EXPANDED_BYTES: u64 = 64 << 20;
+const MAX_EXPANDED_BYTES: u64 = 16 << 20;
 
 /// A line of a file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +25,8 @@ pub(super) struct Text {
     /// The text of a macro or a repeat has no lines of its own: it lies where it was asked for.
     is_file: bool,
     pub is_macro: bool,
+    /// How many times it holds the same statements.
+    pub repeats: u64,
     /// How many conditions were open at its start.
     conditions: usize,
 }
@@ -53,12 +55,20 @@ impl Sources {
         self.names.push(name.to_owned());
         let next = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
         let origin = Origin { file: self.names.len() as u32 - 1, line: 1 };
-        self.push(Text { bytes, next, origin, is_file: true, is_macro: false, conditions: self.conditions.len() })
+        self.push(Text {
+            bytes,
+            next,
+            origin,
+            is_file: true,
+            is_macro: false,
+            repeats: 1,
+            conditions: self.conditions.len(),
+        })
     }
 
     pub fn open_expansion(&mut self, bytes: Vec<u8>, origin: Origin, is_macro: bool) -> Result<()> {
         let conditions = self.conditions.len();
-        self.push(Text { bytes: bytes.into(), next: 0, origin, is_file: false, is_macro, conditions })
+        self.push(Text { bytes: bytes.into(), next: 0, origin, is_file: false, is_macro, repeats: 1, conditions })
     }
 
     fn push(&mut self, text: Text) -> Result<()> {
@@ -76,8 +86,12 @@ impl Sources {
 
     /// Refuses an expansion of this size, if it is more than is left.
     pub fn check_room(&self, bytes: u64) -> Result<()> {
-        if self.expanded_bytes.saturating_add(bytes) > MAX_EXPANDED_BYTES {
-            return Err(Error::unsupported("macros, repeats and included files that add more than 64 MiB of text"));
+        self.check_total(self.expanded_bytes.saturating_add(bytes))
+    }
+
+    pub fn check_total(&self, bytes: u64) -> Result<()> {
+        if bytes > MAX_EXPANDED_BYTES {
+            return Err(Error::unsupported("macros, repeats and included files that add more than 16 MiB of text"));
         }
         Ok(())
     }

@@ -73,6 +73,19 @@ impl Assembler<'_> {
         !matches!(self.symbols.list[symbol].value, Meaning::Undefined)
     }
 
+    /// The name of a section stands for its start, unless it has another meaning.
+    pub(super) fn name_sections(&mut self) {
+        for (section, entry) in self.sections.list.iter().enumerate() {
+            let Some(&id) = entry.header.as_ref().and_then(|header| self.symbols.by_name.get(&*header.name)) else {
+                continue;
+            };
+            let symbol = &mut self.symbols.list[id];
+            if matches!(symbol.value, Meaning::Undefined) && symbol.attributes == Default::default() {
+                (symbol.name, symbol.value) = (Vec::new(), Meaning::Label(Position { section, bytes: 0, sites: 0 }));
+            }
+        }
+    }
+
     /// What `1b` or `1f` means.
     pub(super) fn numbered_label(&mut self, number: u64, is_ahead: bool) -> Result<SymbolId> {
         match self.symbols.numbered.entry(number).or_default()[usize::from(is_ahead)] {

@@ -136,7 +136,7 @@ impl Selector<'_> {
         let (machine, constraint, inst) = (self.machine, &words[0], self.function.insts[values[0]]);
         let allowed = Allowed::new(machine, constraint)?;
         if constraint.indirect {
-            let is_at_register = allowed.memory.ok_or_else(|| allowed.refusal("in memory"))?;
+            let is_at_register = allowed.memory.ok_or_else(|| allowed.refusal(", for an operand in memory"))?;
             if inst.op == Op::Slot && !is_at_register && !machine.scratch_register.is_some() {
                 draft.operands.push(Operand::new(Role::Slot, inst.slot().0));
                 return Ok(draft.bind(constraint, Bound::Slot(inst.slot(), inst.offset())));

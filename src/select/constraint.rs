@@ -52,7 +52,7 @@ impl<'a> Allowed<'a> {
         }
         let is_known =
             allowed.has_registers() || allowed.takes_symbol || allowed.memory.is_some() || !allowed.kinds.is_empty();
-        if is_known { Ok(allowed) } else { Err(allowed.refusal("at all")) }
+        if is_known { Ok(allowed) } else { Err(allowed.refusal("")) }
     }
 
     /// A code that nothing defines allows nothing.
@@ -70,18 +70,16 @@ impl<'a> Allowed<'a> {
         }
         self.takes_word |= matches!(code, "r" | "g" | "p");
         self.takes_anything |= code == "X";
-        self.takes_symbol |= matches!(code, "i" | "s" | "g" | "X" | "Ws");
+        self.takes_symbol |= matches!(code, "i" | "s" | "g" | "p" | "X" | "Ws");
         self.kinds.extend(matches!(code, "i" | "n" | "g" | "X").then_some(ConstraintKind::Immediate(|_| true)));
         if matches!(code, "m" | "o" | "V" | "<" | ">" | "g" | "X") {
             self.memory = Some(false);
         }
     }
 
-    pub fn refusal(&self, how: &str) -> Error {
+    pub fn refusal(&self, operand: &str) -> Error {
         let (codes, name) = (self.codes.escape_debug(), self.machine.name);
-        Error::unsupported(format_args!(
-            "the constraint `{codes}` of inline assembly: on {name} it takes no operand {how}"
-        ))
+        Error::unsupported(format_args!("the constraint `{codes}` of inline assembly on {name}{operand}"))
     }
 
     pub fn has_registers(&self) -> bool {
@@ -107,9 +105,7 @@ impl<'a> Allowed<'a> {
     /// A place for each word of a value. `taken` are the units that no pair may have.
     pub fn places(&self, ty: Type, words: usize, taken: &mut u64) -> Result<SmallVec<[Place; 2]>> {
         let machine = self.machine;
-        let refusal = || {
-            self.refusal(&format!("that is {} of type {ty}", if words == 1 { "a variable" } else { "several words" }))
-        };
+        let refusal = || self.refusal(&format!(", for this operand of {} bits", ty.bits() as usize * words));
         let pairs_of =
             |kind: &ConstraintKind| if let ConstraintKind::Pairs(pairs) = kind { Some(*pairs) } else { None };
         let fixed =

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::layout::Section;
 
 const STACK_POINTER: usize = 13;
-/// No frame has more steps, which keeps their opcodes within what an entry can count.
+/// No frame has more steps.
 const MAX_STEPS: usize = 64;
 
 /// A function between `.fnstart` and `.fnend`.
@@ -157,6 +157,9 @@ impl Assembler<'_> {
     /// Gives the table's section.
     fn write_table_entry(&mut self, function: &mut IndexedFunction) -> Result<usize> {
         let (table, entry) = (self.companion(function, TABLE_SECTION)?, function.entry());
+        if entry.words.len() > u8::MAX.into() {
+            return Err(Error::unsupported("a frame with so many steps"));
+        }
         self.within(table, |assembler| {
             function.written = Some((assembler.here(), entry.reader));
             function.personality.inspect(|&personality| assembler.relocate(&DISTANCE, personality));

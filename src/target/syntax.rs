@@ -15,7 +15,7 @@ pub struct Syntax {
     pub suffixes: &'static str,
     /// The characters of a text that may be left out.
     pub optional: &'static str,
-    /// The directives and mnemonics that have no effect.
+    /// A table from the directives and mnemonics that have no effect to the operand that they must have, if any.
     pub ignored: &'static str,
     /// Tables from other names to those of the specs, or of the assembler.
     pub mnemonic: &'static str,

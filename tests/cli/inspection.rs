@@ -114,8 +114,10 @@ fn an_unknown_function_gets_suggestions_and_no_page() {
 
 #[test]
 fn the_page_of_a_function_that_fails_shows_how_far_it_came() {
-    let folder =
-        Folder::with("in.ll", "define void @f() {\n  call void asm sideeffect \"<b>\", \"{nowhere}\"(i32 0)\n  ret void\n}\n");
+    let folder = Folder::with(
+        "in.ll",
+        "define void @f() {\n  call void asm sideeffect \"<b>\", \"{nowhere}\"(i32 0)\n  ret void\n}\n",
+    );
     let message = folder.error("frazil in.ll -o out.o -dump-html=f -dump-html-file=f.html");
     let page = String::from_utf8(folder.read("f.html")).unwrap();
     assert!(

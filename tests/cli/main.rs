@@ -1,5 +1,6 @@
 //! Tests of the `frazil` program as its users call it.
 
+mod assemble;
 mod attributes;
 mod cargo;
 mod cc;

@@ -13,12 +13,11 @@ pub fn syntax(spec: &Spec, class: &mut dyn FnMut(u64) -> TokenStream) -> TokenSt
     let pairs = |clause| syntax.words.get(clause).map_or(&[][..], Vec::as_slice);
     let words = |clause| pairs(clause).iter().map(|pair| pair.0.as_str()).collect::<Vec<_>>().join(" ");
     let table = |clause| pairs(clause).iter().map(|(word, meaning)| format!("{word}={meaning} ")).collect::<String>();
-    let lists =
-        ["suffixes", "optional", "ignored", "literal_loads", "stacked_names"].map(|clause| (clause, words(clause)));
+    let lists = ["suffixes", "optional", "literal_loads", "stacked_names"].map(|clause| (clause, words(clause)));
     let texts =
         ["immediate_mark", "jump_text", "constant_text", "condition_text", "condition_constraint", "program_counter"];
     let texts = texts.map(|clause| (clause, pairs(clause).last().map(|pair| pair.0.clone()).unwrap_or_default()));
-    let tables = ["mnemonic", "intel_mnemonic", "directive", "wider"].map(|clause| (clause, table(clause)));
+    let tables = ["ignored", "mnemonic", "intel_mnemonic", "directive", "wider"].map(|clause| (clause, table(clause)));
     let fields = lists.into_iter().chain(texts).chain(tables).map(|(clause, text)| {
         let field = format_ident!("{clause}");
         quote!(#field: #text,)
