@@ -8,10 +8,10 @@ counter .req r4
 	.type function, %function
 function:
 	.fnstart
-	.save {r5-r8, fp, lr}
-	push {r5-r8, fp, lr}
-	.setfp fp, sp, #16
-	add fp, sp, #16
+	.save {fp, lr}
+	push {fp, lr}
+	.setfp fp, sp, #4
+	add fp, sp, #4
 	.vsave {d8-d9}
 	vpush {d8-d9}
 	.pad #24

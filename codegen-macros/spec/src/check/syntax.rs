@@ -33,6 +33,7 @@ const OTHERS: [&str; 6] = ["register", "prefix", "predicate", "intel_dialect", "
 
 impl Checker {
     pub fn syntax(&mut self, entry: &Rc<Declaration>) -> Checked<()> {
+        self.spec.syntax.is_declared = true;
         for clause in &entry.clauses {
             if self.holds(clause.guard.as_ref())? {
                 self.syntax_clause(clause)?;

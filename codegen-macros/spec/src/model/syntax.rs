@@ -6,6 +6,8 @@ use super::{Piece, Register, Term};
 
 #[derive(Clone, Debug, Default)]
 pub struct Syntax {
+    /// Whether there is a `syntax` entry, by which the specs promise that all their text can be read back.
+    pub is_declared: bool,
     /// By form.
     pub forms: BTreeMap<usize, Spellings>,
     /// By address kind.

@@ -20,6 +20,10 @@ inst JALR(out link: gpr<word>, target: mem<void>)
   also   "jr {target}" if link == zero
   bytes  jalr(target.offset, target.base, link)
 
+inst TLS_DESCRIPTOR(out dst: gpr<word>, s: symbol)
+  asm    "la.tls.gd {dst}, {s}"
+  bytes  tls_dynamic_upper(s) auipc(0, dst) relative_lower(s) add_lower(dst)
+
 inst NOP()
   asm    "nop"
   bits   0x13:32

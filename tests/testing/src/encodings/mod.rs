@@ -24,10 +24,11 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
     let all = forms.iter().flat_map(|samples| &samples.valid).zip(0..);
     let texts: Vec<_> = all.map(|((_, instance), number)| instance.text(GlobalId(number))).collect();
     let mut assembled = assembler::assemble(target, &texts)?.into_iter();
+    let read_back = |samples| if spec.syntax.is_declared { reading::check(samples) } else { Ok(()) };
     for samples in &forms {
         let theirs: Vec<_> = assembled.by_ref().take(samples.valid.len()).collect();
         if let Err(fault) =
-            compare(samples, &theirs).and_then(|()| check_strays(samples)).and_then(|()| reading::check(samples))
+            compare(samples, &theirs).and_then(|()| check_strays(samples)).and_then(|()| read_back(samples))
         {
             report.failures.push(format!("{}: {} {fault}", spec.sources.locate(samples.form.span), samples.form.name));
         }
@@ -36,7 +37,8 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
     if refused == 0 && filter.is_empty() {
         report.failures.push("no operand that does not fit was refused".into());
     }
-    report.summary = format!("{} forms in {} samples, and {refused} misfits refused", forms.len(), texts.len());
+    let read = if spec.syntax.is_declared { "all read back" } else { "not read back for want of a `syntax` entry" };
+    report.summary = format!("{} forms in {} samples, {read}, and {refused} misfits refused", forms.len(), texts.len());
     Ok(())
 }
 
