@@ -162,7 +162,7 @@ fn compile_command() -> Command {
         .about("Compiles LLVM IR to an object or to assembly text. Options take one dash or two.")
         .override_usage(
             "frazil [OPTIONS] [INPUT]\n       frazil run [OPTIONS] PROGRAM [ARGUMENTS]...\n       \
-             frazil cc|c++ [CLANG'S ARGUMENTS]...\n       frazil cargo [CARGO'S ARGUMENTS]...",
+             frazil as [OPTIONS] [FILE]...\n       frazil cc|c++ [CLANG'S ARGUMENTS]...\n       frazil cargo [CARGO'S ARGUMENTS]...",
         )
         .after_help(if cfg!(feature = "workbench") {
             "For the tools that read specs, see `frazil spec -h`."
