@@ -4,5 +4,5 @@ pub use frazil_macros::generate_backend;
 
 pub use crate::emit::{Emitter, Fields, Fit, far_jump};
 pub use crate::ir::{Op, Type, TypeMask, Value};
-pub use crate::select::{Argument, Matchers, NO_MATCHERS, Selector, arithmetic};
+pub use crate::select::{Matchers, NO_MATCHERS, Selector, argument, arithmetic};
 pub use crate::target::*;

@@ -174,3 +174,54 @@ pub fn bits_of(mut set: u64) -> impl Iterator<Item = usize> {
         first
     })
 }
+
+/// A list that is filled without a branch: every item is written, and only one that is kept is stepped over.
+#[derive(Debug)]
+pub struct Sieve<T> {
+    buffer: Vec<T>,
+    kept: usize,
+}
+
+/// A [`Sieve`] while it is filled.
+pub struct Filling<'a, T> {
+    buffer: &'a mut [T],
+    next: usize,
+    kept: &'a mut usize,
+}
+
+impl<T: Clone + Default> Sieve<T> {
+    /// Starts afresh, with room to keep `most` items.
+    #[inline]
+    pub fn fill(&mut self, most: usize) -> Filling<'_, T> {
+        if self.buffer.len() <= most {
+            self.buffer.resize(most + 1, T::default());
+        }
+        Filling { buffer: &mut self.buffer, next: 0, kept: &mut self.kept }
+    }
+
+    #[inline]
+    pub fn items(&self) -> &[T] {
+        &self.buffer[..self.kept]
+    }
+}
+
+impl<T> Default for Sieve<T> {
+    fn default() -> Self {
+        Self { buffer: Vec::new(), kept: 0 }
+    }
+}
+
+impl<T> Filling<'_, T> {
+    #[inline(always)]
+    pub fn offer(&mut self, item: T, is_kept: bool) {
+        self.buffer[self.next] = item;
+        self.next += usize::from(is_kept);
+    }
+}
+
+impl<T> Drop for Filling<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        *self.kept = self.next;
+    }
+}

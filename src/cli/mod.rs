@@ -7,6 +7,7 @@ mod arguments;
 mod assemble;
 mod driver;
 mod files;
+mod heap;
 mod inspection;
 mod partial;
 #[cfg(feature = "workbench")]
@@ -67,6 +68,7 @@ fn print_usage(message: &clap::Error) -> ExitCode {
 fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
     let mut stopwatch = Stopwatch::start();
     let input = Input::open(&request.input).map_err(|error| Error::system(format_args!("cannot read it: {error}")))?;
+    heap::prepare(input.len());
     let triple = if request.triple.is_some() { request.triple.clone() } else { llvm::triple(&input)? };
     let machine = triple::machine(machines, triple.as_deref().filter(|triple| !triple.is_empty()))?;
     let options = &mut request.options.clone();

@@ -291,7 +291,7 @@ impl Function {
         if inst.op.has_operand_list() {
             &self.operand_pool[inst.list().range()]
         } else {
-            &inst.args[..inst.op.info().operands.len()]
+            &inst.args[..inst.op.held_operands()]
         }
     }
 
@@ -301,7 +301,7 @@ impl Function {
         if inst.op.has_operand_list() {
             &mut self.operand_pool[inst.list().range()]
         } else {
-            &mut inst.args[..inst.op.info().operands.len()]
+            &mut inst.args[..inst.op.held_operands()]
         }
     }
 

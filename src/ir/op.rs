@@ -89,6 +89,20 @@ impl Op {
         TRAITS[self as usize].0 & traits.0 != 0
     }
 
+    /// How many operands are in the instruction itself.
+    #[inline]
+    pub fn held_operands(self) -> usize {
+        const COUNTS: [u8; Op::ALL.len()] = {
+            let (mut counts, mut op) = ([0; Op::ALL.len()], 0);
+            while op < counts.len() {
+                counts[op] = if TRAITS[op].0 & Traits::LISTED.0 == 0 { INFO[op].operands.len() as u8 } else { 0 };
+                op += 1;
+            }
+            counts
+        };
+        COUNTS[self as usize].into()
+    }
+
     /// Whether the operands are in the function's pool and not in the instruction.
     #[inline]
     pub fn has_operand_list(self) -> bool {

@@ -167,14 +167,10 @@ pub struct MachineBlock {
     pub phis: u32,
     /// Where the edges' arguments start among them.
     pub arguments: u32,
-    /// Where the operands of its first call end, or [`Self::NO_CALL`].
-    pub first_call_end: u32,
     pub exit: Exit,
 }
 
 impl MachineBlock {
-    pub const NO_CALL: u32 = (1 << 30) - 1;
-
     #[inline]
     pub fn phi_operands(&self) -> std::ops::Range<usize> {
         self.operands.start as usize..(self.operands.start + self.phis) as usize
@@ -278,6 +274,8 @@ pub struct MachineFunction {
     pub insts: Vec<MachineInst>,
     pub operands: Vec<Operand>,
     pub registers: IdVec<VReg, VirtualRegister>,
+    /// The operands of each call that is not cold, in order.
+    pub hot_calls: Vec<(Node, Span)>,
     pub constants: Vec<Recipe>,
     pub constant_operands: Vec<Operand>,
     /// Numbers of more than 32 bits.

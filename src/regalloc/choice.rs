@@ -1,7 +1,7 @@
 //! Which register a value gets, and which value gives one up.
 
 use super::Allocator;
-use super::liveness::NEVER;
+use super::life::NEVER;
 use crate::mir::VReg;
 use crate::target::{Reg, registers_of};
 
@@ -12,7 +12,7 @@ const MAX_COLD_USES: usize = 4;
 
 impl Allocator<'_> {
     /// The registers of `allowed` that the value could take without touching `blocked`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn available(&self, value: VReg, allowed: u64, blocked: u64) -> u64 {
         let blocked = blocked | !self.mir.frame.allocatable;
         if self.life(value).is_wide { self.shape(value).clear_of(allowed, blocked) } else { allowed & !blocked }

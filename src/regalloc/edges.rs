@@ -35,13 +35,12 @@ impl Allocator<'_> {
     fn plan_edge(&mut self, id: EdgeId, entry: &State) {
         let edge = &self.cfg.edges[id];
         let exit = *self.state_before(edge);
-        let mut unsaved = exit.dirty;
-        for to in registers_of(entry.occupied) {
+        let in_place = exit.shared(&self.work.held, entry.occupants(&self.work.held), entry.occupied);
+        let mut unsaved = exit.dirty & !(entry.dirty & in_place);
+        for to in registers_of(entry.occupied & !in_place) {
             let value = entry.occupant(&self.work.held, to);
-            let from = exit.find(&self.work.held, value, to);
-            if from != to {
-                self.plan(id, &exit, (value, to), (value, from));
-            }
+            let from = exit.find(&self.work.held, value, Reg::NONE);
+            self.plan(id, &exit, (value, to), (value, from));
             unsaved &= if entry.dirty & to.bit() != 0 { !from.bit() } else { u64::MAX };
         }
         for from in registers_of(unsaved) {

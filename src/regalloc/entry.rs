@@ -1,7 +1,8 @@
 //! The state in which a block starts: which live values are in which registers, and where its phis go.
 
 use super::Allocator;
-use super::liveness::{MAX_BANKS, Position};
+use super::life::Position;
+use super::liveness::MAX_BANKS;
 use super::state::State;
 use crate::analyze::{EdgeId, Node};
 use crate::mir::{Role, VReg};
@@ -50,12 +51,10 @@ impl Allocator<'_> {
         let (edge, liveness) = (&self.cfg.edges[edge], &self.work.liveness);
         let (state, entering) = (*self.state_before(edge), liveness.entering(self.node));
         let occupant = |reg| state.occupant(&self.work.held, reg);
+        let is_live = |reg: Reg| u64::from(entering.contains(&liveness.lives[occupant(reg)])) << reg.0;
+        let live = registers_of(state.occupied).fold(0, |live, reg| live | is_live(reg));
         // Unless the edge falls through, some registers hold other values by now.
-        let (mut live, mut same) = (0, 0);
-        for reg in registers_of(state.occupied) {
-            live |= if entering.contains(&liveness.lives[occupant(reg)]) { reg.bit() } else { 0 };
-            same |= if self.occupants[reg.index()] == occupant(reg) { reg.bit() } else { 0 };
-        }
+        let same = state.shared(&self.work.held, &self.occupants, self.occupied);
         registers_of(self.occupied & !(live & same)).for_each(|reg| _ = self.release(reg));
         registers_of(live & !self.occupied)
             .for_each(|reg| self.assign(state.occupant(&self.work.held, reg), reg, false));
@@ -115,11 +114,13 @@ impl Allocator<'_> {
         for &id in forward {
             let edge = &self.cfg.edges[id];
             total += edge.frequency;
-            let (state, mut present) = (*self.state_before(edge), 0);
             if id == hottest {
                 continue;
             }
-            for theirs in registers_of(state.occupied) {
+            let state = *self.state_before(edge);
+            let mut present = state.shared(&self.work.held, &self.occupants, self.occupied);
+            self.dirty |= state.dirty & present;
+            for theirs in registers_of(if present == self.occupied { 0 } else { state.occupied & !present }) {
                 let ours = self.life(state.occupant(&self.work.held, theirs)).reg.bit();
                 present |= ours;
                 self.dirty |= if state.dirty & theirs.bit() != 0 { ours } else { 0 };
@@ -201,7 +202,7 @@ impl Allocator<'_> {
             let (bank, is_used) = (usize::from(life.bank), candidate.weight > threshold);
             let (all, own) = (
                 self.available(candidate.value, class, 0).count_ones(),
-                demand.pressure[bank].saturating_sub(live[bank]),
+                (demand.pressure[bank] as u32).saturating_sub(live[bank]),
             );
             let mut has_room = given[bank] + if is_used && !life.is_constant { own.min(all / 3) } else { own } < all;
             if has_room && has_hot_calls && life.crosses_call {

@@ -82,7 +82,7 @@ impl Allocator<'_> {
             if operand.role.is_use() {
                 let life = &mut lives[operand.vreg()];
                 life.pass_use(position as u32, link);
-                claims.dying |= if life.ends_at(link, self.node) { life.reg.bit() } else { 0 };
+                claims.dying |= life.reg.bit() * u64::from(life.ends_at(link, self.node));
                 if operand.reg.is_some() {
                     continue;
                 }

@@ -19,6 +19,8 @@ mod constraints;
 mod edges;
 mod entry;
 mod instruction;
+mod life;
+mod links;
 mod liveness;
 mod moves;
 mod slots;
@@ -31,8 +33,8 @@ use crate::ir::Value;
 use crate::mir::{MachineFunction, MachineInst, Operand, Role, VReg};
 use crate::target::{FormId, Machine, Reg, RegisterShape};
 pub use check::Checker;
+use life::{Life, Position};
 pub use liveness::Liveness;
-use liveness::{Life, Position};
 
 /// A value that is in memory somewhere.
 #[derive(Clone, Copy)]

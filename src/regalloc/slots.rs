@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Allocator;
-use super::liveness::{Life, NEVER, Position};
+use super::life::{Life, NEVER, Position};
 use crate::analyze::Node;
 use crate::index::Span;
 use crate::ir::{SlotId, Value};

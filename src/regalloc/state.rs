@@ -5,10 +5,13 @@ use crate::analyze::Edge;
 use crate::mir::VReg;
 use crate::target::{Reg, registers_of};
 
+/// Occupants are copied and compared this many at a time, which takes a few vector instructions.
+const CHUNK: usize = 16;
+
 /// A copy of the allocator's fields of the same names.
 #[derive(Clone, Copy, Default)]
 pub(super) struct State {
-    /// Where the occupants start in [`Workspace::held`](super::Workspace). They go up to the last occupied register.
+    /// Where the occupants start in [`Workspace::held`](super::Workspace): whole chunks, to the last occupied register.
     start: u32,
     pub occupied: u64,
     pub busy: u64,
@@ -26,6 +29,27 @@ impl State {
     #[inline]
     pub fn occupant(&self, held: &[VReg], reg: Reg) -> VReg {
         held[self.start as usize + reg.index()]
+    }
+
+    #[inline]
+    pub fn occupants<'a>(&self, held: &'a [VReg]) -> &'a [VReg] {
+        &held[self.start as usize..]
+    }
+
+    /// The registers that hold the same here as in `occupants`, of which `occupied` are in use.
+    #[inline]
+    pub fn shared(&self, held: &[VReg], occupants: &[VReg], occupied: u64) -> u64 {
+        let (mut same, both) = (0, self.occupied & occupied);
+        let chunks = self.occupants(held).as_chunks::<CHUNK>().0.iter().zip(occupants.as_chunks::<CHUNK>().0);
+        for (first, (ours, theirs)) in (0..64).step_by(CHUNK).zip(chunks) {
+            let equal =
+                (0..CHUNK).fold(0u32, |equal, index| equal | (u32::from(ours[index] == theirs[index]) << index));
+            same |= u64::from(equal) << first;
+            if both >> first >> CHUNK == 0 {
+                break;
+            }
+        }
+        same & both
     }
 
     /// The register that holds `value`, if any. `guess` is tried first.
@@ -84,10 +108,9 @@ impl Allocator<'_> {
     #[inline]
     pub(super) fn save_state(&mut self, occupied: u64) -> State {
         let start = self.work.held.len() as u32;
-        // Most states fit in a copy of a fixed size, which takes no call.
-        match occupied >> 16 {
-            0 => self.work.held.extend_from_slice(&self.occupants[..16]),
-            _ => self.work.held.extend_from_slice(&self.occupants[..=occupied.ilog2() as usize]),
+        self.work.held.extend_from_slice(&self.occupants[..CHUNK]);
+        if occupied >> CHUNK != 0 {
+            self.work.held.extend_from_slice(&self.occupants[CHUNK..(occupied.ilog2() as usize / CHUNK + 1) * CHUNK]);
         }
         State { start, occupied, busy: self.busy, dirty: self.dirty & occupied }
     }

@@ -170,7 +170,7 @@ impl Selector<'_> {
                 .extend((layout.params.freed_bytes != 0).then(|| Operand::new(Role::Frees, layout.params.freed_bytes)));
             self.mir.frame.written |= !layout.preserved;
         }
-        self.work.pending.extend(operands);
+        self.work.pending.extend_from_slice(&operands);
         let untracked = site.untracked && self.session.module.protection.branches && !self.is(callee, Op::Symbol);
         self.operation(if is_jump { Op::JumpTo } else { Op::CallTo }, untracked.into(), Type::VOID, &[callee]);
         if !is_jump {
@@ -332,18 +332,28 @@ impl Selector<'_> {
         }
     }
 
+    /// Keeps the pending operands for the call or return being made, since its arguments may take other calls.
+    #[inline(never)]
+    pub(super) fn set_pending_aside(&mut self) {
+        self.work.claimed.push(self.work.pending.len());
+    }
+
     /// Adds the operands of a call or a return to the instruction being made. A call that a rule makes by itself
     /// follows the C convention.
-    pub(super) fn push_call_operands(&mut self, form: &Form, mut pending: Vec<Operand>) {
+    #[inline(never)]
+    pub(super) fn push_call_operands(&mut self, form: &Form) {
+        self.work.claimed.pop();
+        let start = self.work.claimed.last().copied().unwrap_or(0);
         if form.is(FormTraits::CALLS) {
             self.mir.frame.has_calls = true;
-            if pending.is_empty() {
+            if self.work.pending.len() == start {
                 let preserved = self.machine.convention(Convention::C).map_or(0, |convention| convention.preserved);
                 self.mir.frame.written |= !preserved;
-                pending.push(self.wide_operand(Role::Clobbers, !preserved as i64));
+                let clobbers = self.wide_operand(Role::Clobbers, !preserved as i64);
+                self.work.pending.push(clobbers);
             }
         }
-        self.work.operands.append(&mut pending);
-        self.work.pending = pending;
+        self.work.operands.extend_from_slice(&self.work.pending[start..]);
+        self.work.pending.truncate(start);
     }
 }

@@ -6,7 +6,7 @@
 use super::{Selected, Selector};
 use crate::index::{Id, Span};
 use crate::ir::{Inst, SlotId, Value};
-use crate::mir::{MachineBlock, MachineEdge, MachineInst, Operand, Role, VReg, VirtualRegister};
+use crate::mir::{MachineEdge, MachineInst, Operand, Role, VReg, VirtualRegister};
 use crate::target::{Form, FormTraits, Machine};
 
 struct Numbering<'a> {
@@ -23,6 +23,7 @@ impl Selector<'_> {
         mir.operands.clear();
         mir.registers.clear();
         mir.edges.clear();
+        mir.hot_calls.clear();
         let mut numbering =
             Numbering { insts: &function.insts, values: &mut work.values, registers: &mut mir.registers };
         let (insts, operands) = (&mut mir.insts, &mut mir.operands);
@@ -34,7 +35,7 @@ impl Selector<'_> {
                     operands.push(Operand::of_class(Role::Phi, numbering.vreg(phi).0, class));
                 }
             }
-            (block.phis, block.first_call_end) = ((operands.len() - first_operand) as u32, MachineBlock::NO_CALL);
+            block.phis = (operands.len() - first_operand) as u32;
             for &inst in work.insts[selected.range()].iter().rev() {
                 let (form, given, first) = (machine.form(inst.form), &work.operands[inst.operands()], operands.len());
                 if form.is(FormTraits::EXTENDS) && numbering.drops_extension(form, given) {
@@ -42,8 +43,8 @@ impl Selector<'_> {
                 }
                 operands.extend(given.iter().map(|&operand| numbering.operand(form, operand)));
                 insts.push(MachineInst { first: first as u32, ..inst });
-                if form.is(FormTraits::CALLS) {
-                    block.first_call_end = block.first_call_end.min(operands.len() as u32);
+                if form.is(FormTraits::CALLS) && !cfg.nodes[node].is_cold {
+                    mir.hot_calls.push((node, Span::new(first, operands.len())));
                 }
                 if form.is(FormTraits::READS_FLAGS) {
                     mark_live_flags(machine, &mut insts[first_inst..]);

@@ -39,14 +39,14 @@ impl Selector<'_> {
     }
 
     /// Whether the value is `op`, and may be computed as part of the root.
-    #[inline]
+    #[inline(always)]
     pub fn folds(&self, value: Value, op: Op) -> bool {
         self.is(value, op) && self.may_fold(value, op)
     }
 
     /// Only an integer comparison is worth repeating in another block, and any comparison at each use. A load must
     /// not move past an effect.
-    #[inline]
+    #[inline(never)]
     fn may_fold(&self, value: Value, op: Op) -> bool {
         let selected = &self.work.values[value];
         if value >= self.first_made {

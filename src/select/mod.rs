@@ -5,6 +5,7 @@
 //! Rules may make new IR, which is appended to the function and lowered where its value is first needed, or at
 //! once if it touches memory. Until [`linear`] numbers them, virtual registers go by the IR values that they hold.
 
+pub mod argument;
 pub mod arithmetic;
 mod assembly;
 mod call;
@@ -32,7 +33,6 @@ use crate::mir::{MachineFunction, MachineInst, Operand, VReg, VirtualRegister};
 use crate::options::Level;
 use crate::pipeline::Session;
 use crate::target::{Features, FormId, Machine};
-pub use operand::Argument;
 pub use trace::{Firing, RuleTrace};
 
 /// Lowers a value, or tests it and gives a condition code. Gives `None` if no rule matches.
@@ -92,6 +92,8 @@ pub struct Workspace {
     arguments: Vec<Value>,
     /// The operands that the next call or return takes besides its own.
     pending: Vec<Operand>,
+    /// For each call that is being made, the outermost first: where its part of `pending` ends.
+    claimed: Vec<usize>,
     /// Parameters that stay in the caller's memory, with their offsets.
     homes: Vec<(Value, u32)>,
     /// The constants in the function's data, with their symbols' values.
@@ -382,7 +384,7 @@ impl Selector<'_> {
         }
         let inst = MachineInst { form, count: count as u8, flags_live: false, first: first as u32, origin: self.root };
         self.work.insts.push(inst);
-        if let Some(trace) = &mut self.work.trace {
+        if let (Some(trace), Some(&inst)) = (&mut self.work.trace, self.work.insts.last()) {
             trace.note_selected(inst);
         }
     }

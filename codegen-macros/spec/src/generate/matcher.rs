@@ -7,9 +7,10 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::rules::rule_kind;
+use super::tables::usage;
 use super::term::{int, matched, truth};
 use super::{camel_case, form_id, type_path};
-use crate::model::{Action, Argument, Outcome, Path, Rule, Source, Spec, Subject, Test, Type, TypeSlot};
+use crate::model::{Action, Argument, Direction, Outcome, Path, Rule, Source, Spec, Subject, Test, Type, TypeSlot};
 
 pub fn matchers(spec: &Spec) -> TokenStream {
     let mut by_operation: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -187,26 +188,47 @@ fn act(spec: &Spec, action: &Action, defines_root: bool) -> TokenStream {
             let (arguments, results) = (arguments.iter().map(source), results.iter().map(|&ty| type_path(ty)));
             quote!(cx.runtime(#name, &[#(#arguments),*], &[#(#results),*]))
         }
-        Action::Emit { form, arguments } => {
-            let (form, arguments) = (form_id(*form), arguments.iter().map(argument));
-            let results = if defines_root { quote!(v) } else { quote!(Value::NONE) };
-            quote!(cx.emit(#form, #results, &mut [#(#arguments),*]))
-        }
+        Action::Emit { form, arguments } => emit(spec, *form, arguments, defines_root),
     }
 }
 
-fn argument(argument: &Argument) -> TokenStream {
+/// Each operand of the form gets an argument of the type that says its kind.
+fn emit(spec: &Spec, form: usize, arguments: &[Argument], defines_root: bool) -> TokenStream {
+    let (id, form) = (form_id(form), &spec.forms[form]);
+    let commutes = matches!(arguments, [Argument::Value(_), Argument::Value(_)]) && form.traits.contains(&"commutes");
+    let mut given = arguments.iter().zip([quote!(a), quote!(b)].into_iter().map(Some).chain(std::iter::repeat(None)));
+    let typed = form.operands.iter().map(|operand| {
+        let usage = usage(operand);
+        match matches!(operand.direction, Direction::In | Direction::InOut).then(|| given.next()).flatten() {
+            Some((_, Some(name))) if commutes => quote!(argument::#usage(#name)),
+            Some((given, _)) => argument(given, usage),
+            None => quote!(argument::#usage),
+        }
+    });
+    let list = typed.collect::<Vec<_>>().into_iter().rfold(quote!(()), |rest, first| quote!((#first, #rest)));
+    let results = if defines_root { quote!(v) } else { quote!(Value::NONE) };
+    let call = quote!(cx.emit(#id, #results, #list));
+    match arguments {
+        [Argument::Value(a), Argument::Value(b)] if commutes => {
+            let (a, b) = (source(a), source(b));
+            quote!({ let (a, b) = cx.commuted(#a, #b); #call })
+        }
+        _ => call,
+    }
+}
+
+fn argument(argument: &Argument, usage: TokenStream) -> TokenStream {
     let (variant, inner) = match argument {
-        Argument::Value(value) => (quote!(Value), source(value)),
+        Argument::Value(value) => (usage, source(value)),
         Argument::Pointer(value) => (quote!(Pointer), source(value)),
         Argument::Number(number) => (quote!(Number), int(number)),
-        Argument::Taken => return quote!(Argument::Taken),
+        Argument::Taken => return quote!(argument::Taken),
         Argument::Composed(address) => {
             let [base, index] =
                 [&address.base, &address.index].map(|part| part.as_ref().map_or(quote!(Value::NONE), source));
             let (shift, offset) = (int(&address.shift), int(&address.offset));
-            (quote!(composed), quote!(#base, #index, #shift, #offset))
+            (quote!(Exactly::composed), quote!(#base, #index, #shift, #offset))
         }
     };
-    quote!(Argument::#variant(#inner))
+    quote!(argument::#variant(#inner))
 }

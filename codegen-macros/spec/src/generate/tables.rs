@@ -359,16 +359,17 @@ fn most_bytes(spec: &Spec, form: &Form) -> u32 {
     forms.map(|form| of_steps(spec, &form.steps)).max().unwrap_or(0)
 }
 
-fn operand(spec: &Spec, operand: &Operand, classes: &mut Classes) -> TokenStream {
+/// The variant of `OperandUse`. The types in `argument` go by the same names.
+pub fn usage(operand: &Operand) -> TokenStream {
     let place = match &operand.kind {
         OperandKind::Place(place) => place,
-        OperandKind::Immediate(_) => return quote!(OperandSpec::of(OperandUse::Immediate)),
-        OperandKind::Condition(_) => return quote!(OperandSpec::of(OperandUse::Condition)),
-        OperandKind::List(_) => return quote!(OperandSpec::of(OperandUse::List)),
-        OperandKind::Label(_) => return quote!(OperandSpec::of(OperandUse::Label)),
-        OperandKind::Symbol => return quote!(OperandSpec::of(OperandUse::Symbol)),
+        OperandKind::Immediate(_) => return quote!(Immediate),
+        OperandKind::Condition(_) => return quote!(Condition),
+        OperandKind::List(_) => return quote!(List),
+        OperandKind::Label(_) => return quote!(Label),
+        OperandKind::Symbol => return quote!(Symbol),
     };
-    let usage = match (operand.direction, place.registers, place.memory) {
+    match (operand.direction, place.registers, place.memory) {
         (Direction::In, Some(_), None) => quote!(Register),
         (Direction::In, Some(_), Some(_)) => quote!(Either),
         (Direction::In, None, _) => quote!(Memory),
@@ -377,7 +378,12 @@ fn operand(spec: &Spec, operand: &Operand, classes: &mut Classes) -> TokenStream
         (Direction::InOut, ..) => quote!(Tied),
         (Direction::Early, ..) => quote!(EarlyOutput),
         (Direction::Temp, ..) => quote!(Temporary),
-    };
+    }
+}
+
+fn operand(spec: &Spec, operand: &Operand, classes: &mut Classes) -> TokenStream {
+    let usage = usage(operand);
+    let OperandKind::Place(place) = &operand.kind else { return quote!(OperandSpec::of(OperandUse::#usage)) };
     let (view, allowed) = place.registers.unwrap_or_default();
     let (ty, class, shape) = (type_path(place.ty), classes.id(allowed), spec.registers.views[view].shape as u8);
     let (address, bytes) = place.memory.map_or((0, 0), |(kind, ty)| (kind as u8, ty.bytes() as u8));

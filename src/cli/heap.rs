@@ -1,0 +1,24 @@
+//! Puts the heap on huge pages. Taking its small pages one fault at a time is a tenth of a compilation.
+
+/// Less input than this needs fewer small pages than it pays to clear a huge one for.
+const LEAST_INPUT_BYTES: usize = 64 << 10;
+
+/// Prepares the calling thread's heap for compiling this much input. Only touched pages ever take memory.
+pub(super) fn prepare(input_bytes: usize) {
+    #[cfg(target_env = "gnu")]
+    if input_bytes >= LEAST_INPUT_BYTES {
+        const HUGE_PAGE: usize = 2 << 20;
+        /// Nearly the largest block that the C library can be told to take from its heap.
+        const ROOM: usize = 14 * HUGE_PAGE;
+        // SAFETY: these only tune the allocator, and advise on memory that it has handed out.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, (ROOM + HUGE_PAGE) as i32);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+            let room = libc::malloc(ROOM);
+            let start = room.align_offset(HUGE_PAGE);
+            libc::madvise(room.wrapping_byte_add(start), ROOM - HUGE_PAGE, libc::MADV_HUGEPAGE);
+            // What lies before the first huge page stays taken, and the rest serves all later requests.
+            libc::realloc(room, start.max(1));
+        }
+    }
+}
