@@ -81,6 +81,8 @@ impl Context {
         if optimizes {
             legalize::expose_tail_calls(&mut self.function);
         }
+        let features = self.features(session)?;
+        self.legalizer.aim_at(machine, features);
         self.legalizer.pass_quads(legalize::Quads::of(machine));
         self.legalizer.run(&mut self.function, machine.legal_types)?;
         self.finish(session, Pass::Legalize)?;
@@ -92,7 +94,6 @@ impl Context {
         self.finish(session, Pass::Analyze)?;
 
         // Selection calls the address-mode optimizer for each access, with the modes of the chosen instruction.
-        let features = self.features(session)?;
         self.selector.folded_addresses = options.print_after.contains(&Pass::Address).then(Vec::new);
         self.selector.run(session, features, &mut self.function, &self.cfg, &mut self.mir)?;
         self.finish(session, Pass::Select)?;

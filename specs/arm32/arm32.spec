@@ -42,6 +42,7 @@ target arm32
   preamble               ".arch_extension idiv" if hardware_divide
   preamble               ".fpu vfpv3" if d32
   preamble               ".fpu vfpv3-d16" if !d32
+  preamble               ".fpu neon" if neon
   attribute_section      ".ARM.attributes"
   attribute_section_type 0x7000_0003
   attribute_vendor       "aeabi"
@@ -53,6 +54,7 @@ target arm32
   attribute 9: 2                    # So may Thumb-2
   attribute 10: 4                   # VFPv3 with 16 D registers
   attribute 10: 3 if d32            # With 32
+  attribute 12: 1 if neon           # NEON may be used
   attribute 15: 1 if pic            # Data is addressed from pc
   attribute 16: 1 if pic            # Constants are too
   attribute 17: 2                   # Imports may go through the global offset table
@@ -79,3 +81,6 @@ include "syntax.spec"
 include "written.spec"
 include "written_memory.spec"
 include "system.spec"
+include "neon.spec"
+include "vectors.spec"
+include "intrinsics.spec"

@@ -10,7 +10,7 @@ bank vfp
   view f32: s0..s31
   pairs f64: d0..d31
   dwarf 256..287
-  pairs: q0..q15
+  pairs all_vectors: q0..q15
   allocate d0..d7 d16..d31 d8..d15
   reserve d16..d31 if !d32
 
@@ -21,7 +21,8 @@ convention aapcs
   preserved r4..r11 d8..d15
   nest r12
   stack_align 8
-  slot_align f64: 8
+  slot_align f64 all_vectors: 8
+  vectors promoted
   extends_to i32
   adjacent_groups
   variadic adjoining
@@ -34,6 +35,8 @@ convention c fast cold aapcs_vfp = aapcs
   arguments f64: d0..d7
   results f32: s0..s15
   results f64: d0..d7
+  arguments all_vectors: q0..q3
+  results all_vectors: q0..q3
   variadic_follows "aapcs"
   uniform_floats 4
 

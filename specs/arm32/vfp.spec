@@ -3,7 +3,7 @@
 fn precision(t) = if t == f32 { "f32" } else { "f64" }
 # A register's number is split into a field of four bits and one more: its lowest for a single, its highest for a double.
 fn four(r) = if r.type == f32 { r >> 1 } else { r[3:0] }
-fn fifth(r) = if r.type == f32 { r[0] } else { r[4] }
+fn fifth(r) = if r.type == f32 { r[0] } else { r >> 4 }
 
 ## An operation with one input, which `opcode` picks.
 format float_unary(c, t, opcode, dst, a)

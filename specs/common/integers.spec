@@ -29,10 +29,10 @@ fn is_equality(p) = p <= ne
 ## The predicate that gives the same answer with the operands exchanged.
 fn swapped(p) = if is_equality(p) { p } else if is_signed(p) { p ^ 14 } else { p ^ 6 }
 
-rule<t: scalars | v2i64> t copy(a) => a
+rule<t: scalars | all_vectors> t copy(a) => a
 rule<t: integers, s: integers> t trunc(a: s) => a
 rule<t: integers, s: integers> t anyext(a: s) => a
-expand<t: scalars | v2i64> t volatile_load(p, align) => load<t>(p, align)
+expand<t: scalars | all_vectors> t volatile_load(p, align) => load<t>(p, align)
 
 # Narrow values are computed in 32 bits.
 

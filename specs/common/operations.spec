@@ -270,6 +270,10 @@ op inline_asm(...) -> T for T: any is effectful builtin
 op landing_pad() -> (word, word) is builtin
 ## Goes on unwinding, and does not return.
 op resume(exception: word) is effectful builtin
+## An intrinsic of the target. The function's table of intrinsics names it.
+op intrinsic(...) -> T for T: any is builtin
+## The same for one that touches memory or the processor's state, or is not looked up yet.
+op effectful_intrinsic(...) -> T for T: any is effectful builtin
 ## Takes `size` bytes from the stack.
 op dynamic_alloca(size: word, align: int) -> word is effectful builtin
 ## The stack pointer, to be restored later.

@@ -2,14 +2,17 @@
 
 convention c fast cold sysv64 if word == i64
   arguments integers: rdi rsi rdx rcx r8 r9
-  arguments f32 f64 v2i64: xmm0..xmm7
+  arguments f32 f64 all_vectors: xmm0..xmm7
   results integers: rax rdx rcx
-  results f32 f64 v2i64: xmm0 xmm1
+  results f32 f64: xmm0 xmm1
+  results all_vectors: xmm0..xmm3
   stacked_results f80
   preserved rbx rbp r12..r15
   nest r10
   stack_align 16
-  slot_align f80 v2i64: 16
+  slot_align f80 all_vectors: 16
+  vectors widened
+  wider_vectors_with avx
   red_zone 128
   extends_to i32
   wide_integers whole
@@ -44,7 +47,8 @@ convention preserve_none = c if word == i64
   arguments integers: r12..r15 rdi rsi rdx rcx r8 r9 r11 rax
   preserved rbp
 
-convention c cold if word == i32
+## What a variadic function follows. It takes all its vectors on the stack.
+convention variadic_c if word == i32
   requested integers: eax edx ecx
   requested f32 f64: xmm0..xmm2
   results integers: eax edx ecx
@@ -59,6 +63,15 @@ convention c cold if word == i32
   callee_frees struct_address
   structs copied
   member_align i64 f64 f80: 4
+  results all_vectors: xmm0..xmm3
+  slot_align all_vectors: 16
+  vectors widened
+  vectors_need stated_sse2
+  wider_vectors_with avx
+
+convention c cold = variadic_c if word == i32
+  arguments all_vectors: xmm0..xmm2
+  variadic_follows "variadic_c"
 
 convention fast = c if word == i32
   arguments integers: ecx edx

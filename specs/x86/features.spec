@@ -3,10 +3,22 @@
 
 feature sse
 feature sse2 = sse
-feature sse3 = sse2
+## Whether the processor or the features do say SSE2. LLVM passes no vector in a register unless they do.
+feature stated_sse2 "sse2" = sse2
+feature sse3 = stated_sse2
 feature ssse3 = sse3
 feature sse41 "sse4.1" = ssse3
-feature sse42 "sse4.2" = sse41
+feature crc32
+feature sse42 "sse4.2" = sse41 && crc32
+## No instruction of AVX is used. With it, LLVM passes vectors of 256 bits in registers.
+feature avx = sse42
+feature avx2 = avx
+feature avx512f = avx2
+feature aes = stated_sse2
+feature pclmul = stated_sse2
+feature sha = stated_sse2
+feature rdrnd
+feature rdseed
 feature popcnt
 feature lzcnt
 feature bmi
@@ -14,18 +26,20 @@ feature bmi2
 feature cx16
 
 const level2 = sse42 && popcnt && cx16
-const level3 = level2 && lzcnt && bmi && bmi2
+const level3 = level2 && avx2 && lzcnt && bmi && bmi2
 
-cpu "generic" "x86-64" "k8" "opteron" "athlon64" "pentium4" "pentium-m" "i686" "i586" "i486" "i386" = sse2
+cpu "generic" "i686" "i586" "i486" "i386" = sse2
+cpu "x86-64" "k8" "opteron" "athlon64" "pentium4" "pentium-m" = stated_sse2
 cpu "prescott" "yonah" = sse3
 cpu "nocona" = sse3 && cx16
 cpu "amdfam10" "barcelona" = sse3 && cx16 && popcnt && lzcnt
 cpu "core2" "atom" "bonnell" = ssse3 && cx16
 cpu "penryn" = sse41 && cx16
-cpu "x86-64-v2" "nehalem" "corei7" "westmere" "sandybridge" "corei7-avx" "ivybridge" "core-avx-i" = level2
+cpu "x86-64-v2" "nehalem" "corei7" "westmere" = level2
+cpu "sandybridge" "corei7-avx" "ivybridge" "core-avx-i" = level2 && avx
 cpu "silvermont" "goldmont" "goldmont-plus" "tremont" = level2
-cpu "bdver1" = level2 && lzcnt
-cpu "bdver2" "bdver3" "btver2" = level2 && lzcnt && bmi
+cpu "bdver1" = level2 && avx && lzcnt
+cpu "bdver2" "bdver3" "btver2" = level2 && avx && lzcnt && bmi
 cpu "x86-64-v3" "x86-64-v4" "haswell" "core-avx2" "broadwell" "skylake" "skylake-avx512" "cascadelake" = level3
 cpu "cooperlake" "cannonlake" "icelake-client" "icelake-server" "rocketlake" "tigerlake" "alderlake" = level3
 cpu "raptorlake" "meteorlake" "arrowlake" "sapphirerapids" "emeraldrapids" "graniterapids" = level3

@@ -19,14 +19,14 @@ bank gpr if word == i32
 
 bank xmm if word == i64
   prefix "%"
-  view f32 f64 v2i64: xmm0..xmm15
+  view f32 f64 all_vectors: xmm0..xmm15
   dwarf 17..32
   allocate xmm0..xmm15
   reserve xmm0..xmm15 if !sse2
 
 bank xmm if word == i32
   prefix "%"
-  view f32 f64 v2i64: xmm0..xmm7
+  view f32 f64 all_vectors: xmm0..xmm7
   dwarf 21..28
   allocate xmm0..xmm7
   reserve xmm0..xmm7 if !sse2

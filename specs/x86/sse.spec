@@ -9,19 +9,20 @@ format scalar_op(t, size, opcode, reg, rm)
 inst MOVAPS(out dst: xmm<v2i64>, src: xmm<v2i64>)
   asm    "movaps {src}, {dst}"
   bytes  escaped(i32, 0x28, dst, src)
-  serves move: f32 f64 v2i64
+  serves move: f32 f64 all_vectors
 
 inst LOAD_VECTOR(out dst: xmm<v2i64>, src: mem<v2i64>)
   asm    "movups {src}, {dst}"
   bytes  escaped(i32, 0x10, dst, src)
-  select v2i64 load(src)
-  serves reload: v2i64
+  select all_vectors load(src)
+  serves reload: all_vectors
 
 inst STORE_VECTOR(dst: mem<v2i64>, src: xmm<v2i64>)
   asm    "movups {src}, {dst}"
   bytes  escaped(i32, 0x11, src, dst)
-  select store(dst, src)
-  serves spill: v2i64
+  serves spill: all_vectors
+
+rule<t: all_vectors> store(p, a: t) => STORE_VECTOR([p], a)
 
 inst LOAD_FLOAT<t: short_floats>(out dst: xmm<t>, src: mem<t>)
   asm    "mov{scalar(t)} {src}, {dst}"
@@ -42,8 +43,8 @@ inst ZERO_VECTOR(out dst: xmm<v2i64>)
 
 # A constant that is given where memory is wanted goes to the function's read-only data.
 rule<t: short_floats> t c @ fconst() => LOAD_FLOAT<t>(c)
-rule v2i64 c @ wide_const() if c.is_zero => ZERO_VECTOR()
-rule v2i64 c @ wide_const() => LOAD_VECTOR(c)
+rule all_vectors c @ wide_const() if c.is_zero => ZERO_VECTOR()
+rule all_vectors c @ wide_const() => LOAD_VECTOR(c)
 
 table float_arithmetic(mnemonic, opcode)
   fadd "add" 0x58
@@ -114,16 +115,8 @@ inst FROM_VECTOR<t: full>(out dst: gpr<t>, src: xmm<same_size_float(t)>)
   bytes  66 escaped(t, 0x7E, src, dst)
   select t bitcast(src)
 
-inst INTERLEAVE(inout dst: xmm<v2i64>, src: xmm<v2i64>) if word == i32
-  asm    "punpckldq {src}, {dst}"
-  bytes  66 escaped(i32, 0x62, dst, src)
-
-inst SHUFFLE(out dst: xmm<v2i64>, src: xmm<v2i64>, lanes: byte) if word == i32
-  asm    "pshufd ${lanes}, {src}, {dst}"
-  bytes  66 escaped(i32, 0x70, dst, src) [lanes:8]
-
-rule f64 join_float(low, high) if word == i32 => INTERLEAVE(TO_VECTOR<i32>(low), TO_VECTOR<i32>(high))
-rule split_float(a: f64) if word == i32 => (FROM_VECTOR<i32>(a), FROM_VECTOR<i32>(SHUFFLE(a, 0x55)))
+rule f64 join_float(low, high) if word == i32 => PACKED<punpckldq>(TO_VECTOR<i32>(low), TO_VECTOR<i32>(high))
+rule split_float(a: f64) if word == i32 => (FROM_VECTOR<i32>(a), FROM_VECTOR<i32>(UNARY_BY<pshufd>(a, 0x55)))
 
 table vector_logic(opcode)
   andps  0x54
@@ -156,7 +149,12 @@ table float_tests(mnemonic, code, forward, backward)
   unordered "unord" 3 uno uno
   unequal   "neq"   4 une une
 
-inst MASK<test: float_tests, t: short_floats>(inout dst: xmm<t>, src: xmm<t> | mem<t>)
+table negated_float_tests(mnemonic, code, forward)
+  not_less    "nlt" 5 fuge
+  not_at_most "nle" 6 fugt
+  ordered     "ord" 7 ord
+
+inst MASK<test: float_tests | negated_float_tests, t: short_floats>(inout dst: xmm<t>, src: xmm<t> | mem<t>)
   asm    "cmp{test.mnemonic}{scalar(t)} {src}, {dst}"
   bytes  scalar_op(t, i32, 0xC2, dst, src) [test.code:8]
 
@@ -183,4 +181,4 @@ inst FLOAT_MOVE_IF(inout dst: xmm<v2i64>, src: xmm<v2i64>, c: cc)
     MOVAPS(dst, src)
     kept:
 
-rule short_floats | v2i64 select(c, a, b) => FLOAT_MOVE_IF(b, a, c)
+rule short_floats | all_vectors select(c, a, b) => FLOAT_MOVE_IF(b, a, c)

@@ -15,28 +15,20 @@ table bare_instructions(code)
   sti        0xFB
   cld        0xFC
   std        0xFD
-  pause      0xF390
   syscall    0x0F05
   wbinvd     0x0F09
   wrmsr      0x0F30
   rdmsr      0x0F32
   rdpmc      0x0F33
   sysenter   0x0F34
-  emms       0x0F77
   cpuid      0x0FA2
   vmcall     0x0F01C1
-  monitor    0x0F01C8
-  mwait      0x0F01C9
-  xgetbv     0x0F01D0
   xsetbv     0x0F01D1
   xend       0x0F01D5
   xtest      0x0F01D6
   serialize  0x0F01E8
   rdpkru     0x0F01EE
   wrpkru     0x0F01EF
-  rdtscp     0x0F01F9
-  lfence     0x0FAEE8
-  sfence     0x0FAEF8
   vzeroupper 0xC5F877
   vzeroall   0xC5FC77
   endbr64    0xF30F1EFA
@@ -74,13 +66,10 @@ inst PORT_IMM<t: i8 | i16 | i32, is_out: 0 | 1>(value: eax<t>, port: byte)
 table state_accesses(prefix, opcode, digit, wide)
   fxsave     0    0xAE 0 true
   fxrstor    0    0xAE 1 true
-  ldmxcsr    0    0xAE 2 false
-  stmxcsr    0    0xAE 3 false
   xsave      0    0xAE 4 true
   xrstor     0    0xAE 5 true
   xsaveopt   0    0xAE 6 true
   xsavec     0    0xC7 4 true
-  clflush    0    0xAE 7 false
   clflushopt 0x66 0xAE 7 false
   clwb       0x66 0xAE 6 false
   prefetchw  0    0x0D 1 false
@@ -95,8 +84,6 @@ inst STATE_ACCESS<op: state_accesses, t: full>(at: mem<void>) if t == i32 || op.
   bytes  if op.prefix != 0 { [op.prefix:8] } escaped(t, op.opcode, op.digit, at)
 
 table register_accesses(prefix, opcode, digit, needs_long_mode)
-  rdrand   0    0xC7 6 false
-  rdseed   0    0xC7 7 false
   rdfsbase 0xF3 0xAE 0 true
   rdgsbase 0xF3 0xAE 1 true
   wrfsbase 0xF3 0xAE 2 true

@@ -3,8 +3,8 @@
 //! Nothing here checks types: that is the verifier's job.
 
 use super::{
-    Block, BlockData, CallSite, Function, InlineAsm, Inst, Op, Param, Predicate, Signature, Slot, SlotId, Successor,
-    SymbolId, Traits, Type, Value,
+    Block, BlockData, CallSite, Function, InlineAsm, Inst, IntrinsicCall, Op, Param, Predicate, Signature, Slot,
+    SlotId, Successor, SymbolId, Traits, Type, Value,
 };
 use crate::index::Span;
 
@@ -220,9 +220,21 @@ impl Function {
 
     /// Inline assembly. Gives the first result.
     pub fn inline_asm(&mut self, assembly: InlineAsm, operands: &[Value], results: &[Type]) -> Value {
-        let ty = results.first().copied().unwrap_or(Type::VOID);
-        let value = self.push_list(Op::InlineAsm, 0, ty, operands.iter().copied(), self.assembly.len());
         self.assembly.push(assembly);
+        self.listed(Op::InlineAsm, self.assembly.len() - 1, operands, results)
+    }
+
+    /// Calls the target's intrinsic that LLVM knows as `llvm.NAME`. Gives the first result. The legalizer refuses a
+    /// name or a signature that is not in the target's table.
+    pub fn intrinsic(&mut self, name: std::sync::Arc<str>, operands: &[Value], results: &[Type]) -> Value {
+        self.intrinsics.push(IntrinsicCall { name, entry: u32::MAX });
+        self.listed(Op::EffectfulIntrinsic, self.intrinsics.len() - 1, operands, results)
+    }
+
+    /// An operation with an entry in one of the function's tables, and any results.
+    pub(crate) fn listed(&mut self, op: Op, table_index: usize, operands: &[Value], results: &[Type]) -> Value {
+        let ty = results.first().copied().unwrap_or(Type::VOID);
+        let value = self.push_list(op, 0, ty, operands.iter().copied(), table_index);
         for &ty in results.iter().skip(1) {
             self.push(Op::Result, 0, ty, [NO; 3]);
         }

@@ -30,7 +30,7 @@ pub enum Passing {
     SignExtended,
     /// The value is the address of [`Param::size`] bytes, of which the callee gets a copy.
     ByValue,
-    /// The value is the address at which the callee builds its result.
+    /// The value is the address at which the callee builds its result. On the first result, it sends all through memory.
     StructReturn,
     /// The static chain of a nested function.
     Nest,
@@ -98,6 +98,15 @@ pub struct CallSite {
     pub untracked: bool,
     /// It is the call of the `invoke` that ends its block.
     pub unwinds: bool,
+}
+
+/// A call of one of the target's intrinsics.
+#[derive(Clone, Debug)]
+pub struct IntrinsicCall {
+    /// LLVM's name for it, without `llvm.`.
+    pub name: Arc<str>,
+    /// Its place in the target's table, once the legalizer has looked it up.
+    pub entry: u32,
 }
 
 /// An inline assembly statement.

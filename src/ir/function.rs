@@ -7,7 +7,8 @@
 use std::sync::Arc;
 
 use super::{
-    CallSite, Exceptions, GlobalId, InlineAsm, Op, PadId, Param, Signature, SourceMap, Traits, Type, TypeMask,
+    CallSite, Exceptions, GlobalId, InlineAsm, IntrinsicCall, Op, PadId, Param, Signature, SourceMap, Traits, Type,
+    TypeMask,
 };
 use crate::index::{IdVec, Span, define_id};
 
@@ -211,6 +212,7 @@ pub struct Function {
     pub calls: Vec<CallSite>,
     pub assembly: Vec<InlineAsm>,
     pub exceptions: Exceptions,
+    pub intrinsics: Vec<IntrinsicCall>,
     /// Blocks whose addresses the module's data holds.
     pub exported_blocks: Vec<Block>,
     pub operand_pool: Vec<Value>,
@@ -244,6 +246,7 @@ impl Function {
         self.calls.clear();
         self.assembly.clear();
         self.exceptions.clear();
+        self.intrinsics.clear();
         self.exported_blocks.clear();
         self.operand_pool.clear();
         self.phi_blocks.clear();
@@ -266,8 +269,9 @@ impl Function {
             };
         }
         copy!(
-            id word signature attributes insts blocks slots guard_slot calls assembly exceptions exported_blocks
-            operand_pool phi_blocks successor_pool param_pool word_pool runtime_symbols types value_names locations source
+            id word signature attributes insts blocks slots guard_slot calls assembly intrinsics exceptions
+            exported_blocks operand_pool phi_blocks successor_pool param_pool word_pool runtime_symbols types
+            value_names locations source
         );
     }
 
@@ -343,6 +347,19 @@ impl Function {
     #[inline]
     pub fn is_constant(&self, value: Value) -> bool {
         self.op(value).is(Traits::CONSTANT)
+    }
+
+    /// The bits of a `wide_const` of at most 128.
+    pub fn as_wide_const(&self, value: Value) -> Option<u128> {
+        let inst = &self.insts[value];
+        let words = (inst.op == Op::WideConst).then(|| &self.word_pool[inst.list().range()])?;
+        Some(words.iter().rfold(0, |bits, &word| bits << 64 | u128::from(word)))
+    }
+
+    /// The bits that are in every lane of a constant 128-bit vector, sign-extended.
+    pub fn as_splat_const(&self, value: Value) -> Option<i64> {
+        let (bits, lane) = (self.as_wide_const(value)?, self.ty(value).lane());
+        (bits.rotate_left(lane.bits()) == bits).then(|| lane.wrap(bits as i64))
     }
 
     /// Whether two values are one, or equal constants.

@@ -6,6 +6,7 @@ mod exceptions;
 mod function;
 #[cfg(feature = "interpreter")]
 pub mod interpret;
+mod lanes;
 mod module;
 mod op;
 mod print;

@@ -19,6 +19,16 @@ pub struct OpInfo {
     pub s: TypeSet,
 }
 
+impl OpInfo {
+    /// What `T` and `S` stand for, or `VOID`, given the type of the result and that of each operand.
+    pub fn bindings(&self, result: Type, operand: impl Fn(usize) -> Type) -> [Type; 2] {
+        [TypeSlot::T, TypeSlot::S].map(|slot| match self.operands.iter().position(|&known| known == slot) {
+            _ if self.results.contains(&slot) => result,
+            position => position.map_or(Type::VOID, &operand),
+        })
+    }
+}
+
 /// A type in an operation's signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TypeSlot {

@@ -117,6 +117,9 @@ impl Printer<'_> {
                 })?;
                 f.write_str(if site.returns_twice { " returns_twice" } else { "" })
             }
+            Op::Intrinsic | Op::EffectfulIntrinsic => {
+                write!(f, " \"{}\"({})", function.intrinsics[inst.table_index()].name.escape_debug(), all(0))
+            }
             Op::InlineAsm => {
                 write!(f, " \"{}\"({})", function.assembly[inst.table_index()].text.escape_ascii(), all(0))
             }

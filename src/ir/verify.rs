@@ -93,7 +93,7 @@ impl Verifier<'_> {
             Op::WideConst => {
                 let counted =
                     fits(inst.list(), &function.word_pool) && inst.list().len() as u32 == ty.bits().div_ceil(64);
-                counted && ty.bits() > 64 && !ty.is_vector()
+                counted && ty.bits() > 64 && (!ty.is_vector() || ty.is_common())
             }
             Op::Symbol | Op::TlsSymbol => {
                 let unknown = SymbolId::runtime(function.runtime_symbols.len()).0..SymbolId::data(0).0;
@@ -103,6 +103,7 @@ impl Verifier<'_> {
             Op::BlockAddress => is_word && self.has(Block(inst.args[0].0)),
             Op::Phi => inst.table_index() + operands.len() <= function.phi_blocks.len(),
             Op::Call => inst.table_index() < function.calls.len() && !operands.is_empty(),
+            Op::Intrinsic | Op::EffectfulIntrinsic => inst.table_index() < function.intrinsics.len(),
             Op::InlineAsm => inst.table_index() < function.assembly.len(),
             _ => true,
         };
@@ -165,10 +166,13 @@ impl Verifier<'_> {
         }
         let types = || operands.iter().map(|&operand| function.ty(operand));
         match inst.op {
-            Op::Param | Op::Machine => {}
+            Op::Param | Op::Machine | Op::Intrinsic | Op::EffectfulIntrinsic => {}
             Op::Result => {
                 let previous = function.insts[Value(value.0.saturating_sub(1))];
-                let continues = matches!(previous.op, Op::Result | Op::Call | Op::InlineAsm | Op::Machine);
+                let continues = matches!(
+                    previous.op,
+                    Op::Result | Op::Call | Op::InlineAsm | Op::Machine | Op::Intrinsic | Op::EffectfulIntrinsic
+                );
                 let follows = value.0 > 0 && (continues || previous.op.info().results.len() > 1);
                 require!(follows, "it follows nothing that has several results");
             }
@@ -241,11 +245,12 @@ impl Verifier<'_> {
         require!(operands.len() == info.operands.len(), "it needs {} operands", info.operands.len());
         require!(self.results(value).count() == info.results.len(), "it has {} results", info.results.len());
         let attributes = match info.attribute {
-            Some("predicate") if op == Op::Fcmp => 1..=14,
-            Some("predicate") if op == Op::Icmp => 0..=Predicate::Sle as u8,
+            Some("predicate") if matches!(op, Op::Fcmp | Op::FcmpMask) => 1..=14,
+            Some("predicate") if matches!(op, Op::Icmp | Op::IcmpMask) => 0..=Predicate::Sle as u8,
             Some("predicate") => Predicate::Ult as u8..=Predicate::Sle as u8,
             Some("ordering") => 0..=Ordering::SeqCst as u8,
             Some("exact" | "nonzero") => 0..=1,
+            Some("picks") => 0..=u8::MAX,
             _ => 0..=63,
         };
         require!(attributes.contains(&inst.attribute), "its attribute is out of range");
@@ -271,8 +276,9 @@ impl Verifier<'_> {
         }
         let (Some(t), Some(s)) = (t, s) else { return Ok(()) };
         let related = match op {
-            Op::ExtractLane => t == s.lane(),
-            Op::InsertLane => s == t.lane(),
+            Op::ExtractLane | Op::LaneAt => t == s.lane(),
+            Op::InsertLane | Op::WithLane | Op::VectorOf | Op::Splat => s == t.lane(),
+            _ if info.t == TypeSet::Vector => t.bits() == s.bits(),
             Op::Bitcast => t != s && t.bits() == s.bits(),
             _ if t.lanes() != s.lanes() || t.is_vector() != s.is_vector() => false,
             _ if op.is(Traits::WIDENING) => t.bits() > s.bits(),

@@ -1,7 +1,6 @@
 //! Values that enter and leave a function: parameters, results, calls and inline assembly.
 //!
-//! A wide integer crosses as a group of words. The only vector that crosses is a pair of `f32`, which travels as
-//! an `f64` that asks for a register.
+//! A wide integer crosses as a group of words. How a vector crosses is up to [`super::vector`].
 
 use super::emitter::{Parts, Split};
 use super::rebuild::{Rebuild, Step, refusal};
@@ -13,6 +12,7 @@ impl Rebuild<'_> {
     pub fn params(&mut self) -> Result<()> {
         let old = self.old;
         let signature = self.signature(old.signature, Op::Param, Op::Return)?;
+        self.out.vectors.are_results = false;
         let function = &mut *self.out.function;
         function.signature = signature;
         let first = function.insts.next_id();
@@ -23,16 +23,23 @@ impl Rebuild<'_> {
         Ok(())
     }
 
-    pub fn exit(&mut self, operands: &[Split]) {
+    pub fn exit(&mut self, operands: &[Split]) -> Result<()> {
+        if self.step == Step::Vectors {
+            self.out.cross_call(self.old.signature)?;
+        }
+        self.out.vectors.are_results = true;
         self.send_all(operands, self.old.signature.results);
         self.out.function.operation(Op::Return, 0, Type::VOID, self.values);
+        Ok(())
     }
 
     pub fn call(&mut self, value: Value, operands: &[Split]) -> Result<()> {
         let old = self.old;
         let site = old.calls[old.insts[value].table_index()];
         let signature = self.signature(site.signature, Op::Call, Op::Call)?;
+        self.out.vectors.are_results = false;
         self.send_all(&operands[1..], site.signature.params);
+        self.out.vectors.are_results = true;
         let callee = self.out.low(operands[0].parts);
         let first = self.out.function.call(CallSite { signature, ..site }, callee, self.values);
         self.receive(old.results_of(value), first);
@@ -59,6 +66,7 @@ impl Rebuild<'_> {
     /// Repeats the constraint of a wide operand for each of its words.
     pub fn inline_asm(&mut self, value: Value, operands: &[Split]) -> Result<()> {
         let old = self.old;
+        self.out.cross_assembly();
         let source = &old.assembly[old.insts[value].table_index()];
         let mut assembly = InlineAsm { outputs: Vec::new(), inputs: Vec::new(), ..source.clone() };
         let (mut results, mut places) = (Vec::new(), Vec::new());
@@ -90,16 +98,20 @@ impl Rebuild<'_> {
     }
 
     /// The type and the number of the values in which one of type `ty` crosses.
-    fn carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
+    pub fn carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
         self.check(ty, op)?;
         match ty.is_vector() {
             false => Ok(self.float_carrier(ty).map_or(self.shape(ty), |carrier| (carrier, 1))),
-            true if (ty.lane(), ty.lanes()) == (Type::F32, 2) => Ok((Type::F64, 1)),
-            true => Err(refusal(op, ty)),
+            true if self.keeps(ty) => Ok((ty, 1)),
+            true => self.out.vector_carrier(ty, op),
         }
     }
 
     fn signature(&mut self, old: Signature, takes: Op, gives: Op) -> Result<Signature> {
+        if self.step == Step::Vectors {
+            self.out.vectors.are_results = false;
+            self.out.cross_call(old)?;
+        }
         let declared = |fixed| self.count(Span { end: old.params.start + fixed, ..old.params }, takes);
         let fixed_params = old.fixed_params.map(declared).transpose()?;
         let (params, results) =
@@ -116,13 +128,16 @@ impl Rebuild<'_> {
         if self.out.function.params(params).iter().all(|param| self.keeps(param.ty)) {
             return Ok(params);
         }
+        self.out.vectors.are_results = are_results;
         let start = self.out.function.param_pool.len();
         for index in params.range() {
             let param = self.out.function.param_pool[index];
             let (ty, count) = self.carrier(param.ty, op)?;
             let word = Param { in_register: param.in_register, ..Param::from(ty) };
-            let mut first = Param { ty, in_register: param.in_register || param.ty.is_vector(), ..param };
-            if count > 1 {
+            let mut first = Param { ty, ..param };
+            if param.ty.is_vector() && self.step == Step::Vectors {
+                self.out.place_vector(param.ty, count, &mut first);
+            } else if count > 1 {
                 let align_log2 = (2 * ty.bytes()).ilog2() as u8;
                 first = Param { grouping: Grouping::Words, size: count as u32, align_log2, ..word };
             }
@@ -144,10 +159,10 @@ impl Rebuild<'_> {
     }
 
     /// Appends the carriers of `value` to the operands of the instruction being made.
-    fn send(&mut self, value: Split, passing: Passing) {
+    pub fn send(&mut self, value: Split, passing: Passing) {
         let parts = match (self.step, passing) {
             _ if self.keeps(value.ty) => value.parts,
-            (Step::Vectors, _) => self.out.regroup(value, Type::F64),
+            (Step::Vectors, _) => self.out.send_vector(value),
             _ if let Some(carrier) = self.float_carrier(value.ty) => self.pack_float(value.parts, carrier),
             (_, Passing::ZeroExtended | Passing::SignExtended) => {
                 self.out.extend(value, passing == Passing::SignExtended)
@@ -167,10 +182,10 @@ impl Rebuild<'_> {
                 next = next.result(1);
                 continue;
             }
-            let count = if ty.is_vector() { 1 } else { self.shape(ty).1 };
+            let count = self.carrier(ty, Op::Result).map_or(1, |carrier| carrier.1);
             let mut parts = self.out.collect(count, |_, index| next.result(index));
-            if ty.is_vector() {
-                parts = self.out.regroup(Split { ty: Type::F64, parts }, ty);
+            if !self.keeps(ty) && ty.is_vector() {
+                parts = self.out.receive_vector(ty, parts);
             }
             self.define(value, parts);
             next = next.result(count);

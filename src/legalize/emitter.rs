@@ -4,6 +4,7 @@
 //! written for the general case and still come out short when a part is known.
 
 use super::known::upper_bound;
+use super::vector::VectorUnit;
 use crate::ir::{Block, Function, Op, Predicate, Traits, Type, Value};
 
 /// The lanes of a vector or the limbs of an integer, the lowest first: a run in the emitter's pool.
@@ -45,6 +46,7 @@ pub(super) struct Split {
 pub(super) struct Emitter<'a> {
     pub function: &'a mut Function,
     pool: &'a mut Vec<Value>,
+    pub vectors: &'a mut VectorUnit,
     /// The block that has begun and not ended.
     pub block: Block,
     pub word: Type,
@@ -55,11 +57,11 @@ pub(super) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(function: &'a mut Function, pool: &'a mut Vec<Value>) -> Self {
+    pub fn new(function: &'a mut Function, pool: &'a mut Vec<Value>, vectors: &'a mut VectorUnit) -> Self {
         pool.clear();
         let word = function.word;
         let zero = function.constant(word, 0);
-        Self { function, pool, block: Block(0), word, width: word.bits(), zero }
+        Self { function, pool, vectors, block: Block(0), word, width: word.bits(), zero }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Rewrites what machines lack into what they have: switches, vectors, and odd and wide integers.
 //!
 //! [`SwitchLowering`] runs first and edits the function in place. [`Legalizer`] then rebuilds it, once to turn vectors
-//! into lanes and once to turn integers into legal ones, each only if there is something to turn.
+//! into those that registers hold or into lanes, and once to turn integers into legal ones, each only if there is something to turn.
 
 mod arithmetic;
 mod boundary;
@@ -11,6 +11,7 @@ mod emitter;
 mod float;
 mod half;
 mod integer;
+mod intrinsic;
 mod known;
 mod memory;
 mod multiply;
@@ -31,6 +32,7 @@ pub use switch::SwitchLowering;
 use crate::error::Result;
 use crate::index::IdVec;
 use crate::ir::{Function, Type, TypeMask, Value};
+use crate::target::{Features, Machine};
 
 /// For each rebuild in turn, the new values that each old one became.
 pub type Lineage = Vec<IdVec<Value, Vec<Value>>>;
@@ -52,12 +54,23 @@ impl Legalizer {
         self.rebuilder.quads = quads;
     }
 
+    /// Says whose vector operations and intrinsics the next functions may use. Until then there are none, and no
+    /// vector crosses a call.
+    pub fn aim_at(&mut self, machine: &'static Machine, features: Features) {
+        self.rebuilder.vectors.aim_at(machine, features);
+    }
+
     /// `legal` has `void`, the common integers up to the word, and the floats that the target has. An `f80` that it
     /// lacks is refused. After an error the function is unusable.
     pub fn run(&mut self, function: &mut Function, legal: TypeMask) -> Result<()> {
+        let vectors = &mut self.rebuilder.vectors;
+        if let Some(machine) = vectors.machine.filter(|_| !function.intrinsics.is_empty()) {
+            intrinsic::look_up(function, machine, vectors.features)?;
+        }
         // The mask does not tell odd vectors from odd integers, but it spares most functions the search.
         let scalars = legal.with(Type::I64).with(Type::I128);
-        if !function.types.is_subset_of(scalars) && function.insts.iter().any(|inst| inst.ty.is_vector()) {
+        let legal = vectors.legal_types(legal);
+        if !function.types.is_subset_of(scalars) && vectors.needs_rebuilding(function) {
             self.rebuilder.run(function, Step::Vectors, legal)?;
         }
         if !function.types.is_subset_of(legal) {

@@ -17,7 +17,7 @@ const SPLIT: u32 = 1 << 31;
 /// Which types a rebuild removes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Step {
-    /// Vectors become lanes, of any scalar type.
+    /// Vectors become 128-bit pieces, or lanes of any scalar type.
     Vectors,
     /// Integers become limbs of legal types.
     Integers,
@@ -26,6 +26,7 @@ pub(super) enum Step {
 #[derive(Default)]
 pub(super) struct Rebuilder {
     pub quads: Quads,
+    pub vectors: super::vector::VectorUnit,
     /// The instructions as they were. Slots, parameters, successors and wide constants stay in the function.
     old: Function,
     map: IdVec<Value, Value>,
@@ -55,12 +56,13 @@ impl Rebuilder {
     pub fn run(&mut self, function: &mut Function, step: Step, legal: TypeMask) -> Result<()> {
         self.take_instructions(function);
         let quads = self.quads;
-        let Self { old, map, pool, operands, values, phis, reached, pending, lineage, .. } = self;
+        let Self { old, map, pool, operands, values, phis, reached, pending, lineage, vectors, .. } = self;
         map.reset(old.insts.len(), Value::NONE);
         reached.reset(old.blocks.len(), false);
         phis.clear();
         pending.clear();
-        let mut rebuild = Rebuild { step, legal, quads, old, out: Emitter::new(function, pool), map, values, phis };
+        let mut rebuild =
+            Rebuild { step, legal, quads, old, out: Emitter::new(function, pool, vectors), map, values, phis };
 
         reached[Block(0)] = true;
         pending.push(Block(0));
@@ -111,7 +113,7 @@ impl Rebuild<'_> {
     pub fn shape(&self, ty: Type) -> (Type, usize) {
         match self.step {
             _ if self.keeps(ty) => (ty, 1),
-            Step::Vectors => (ty.lane(), ty.lanes() as usize),
+            Step::Vectors => self.out.vector_shape(ty),
             Step::Integers => self.out.limbs(ty),
         }
     }
@@ -187,6 +189,11 @@ impl Rebuild<'_> {
             self.map[value] = self.out.function.push(inst.op, inst.attribute, inst.ty, inst.args);
             return;
         }
+        if inst.ty.is_vector() && inst.op == Op::WideConst {
+            let words = &self.out.function.word_pool[inst.list().range()];
+            let parts = self.out.vector_constant(inst.ty, u128::from(words[1]) << 64 | u128::from(words[0]));
+            return self.define(value, parts);
+        }
         let (ty, count) = self.shape(inst.ty);
         let parts = self.out.collect(count, |out, index| {
             let start = index * ty.bits() as usize;
@@ -200,7 +207,10 @@ impl Rebuild<'_> {
         self.define(value, parts);
     }
 
-    pub fn define(&mut self, value: Value, parts: Parts) {
+    pub fn define(&mut self, value: Value, mut parts: Parts) {
+        if self.step == Step::Vectors && self.old.ty(value).is_vector() {
+            parts = self.out.settled(value, Split { ty: self.old.ty(value), parts });
+        }
         self.map[value] =
             if self.keeps(self.old.ty(value)) { self.out.low(parts) } else { Value(SPLIT | parts.start()) };
     }
@@ -209,6 +219,9 @@ impl Rebuild<'_> {
     fn parts(&mut self, value: Value) -> Option<Parts> {
         match self.entry(value) {
             Value::NONE => None,
+            Value(entry @ SPLIT..) if self.step == Step::Vectors => {
+                Some(self.out.vector_parts(self.old.ty(value), entry - SPLIT))
+            }
             Value(entry @ SPLIT..) => Some(Parts::new(entry - SPLIT, self.shape(self.old.ty(value)).1)),
             kept => Some(self.out.parts([kept])),
         }
@@ -233,7 +246,8 @@ impl Rebuild<'_> {
         match inst.op {
             Op::Call => self.call(value, operands)?,
             Op::InlineAsm => self.inline_asm(value, operands)?,
-            Op::Return => self.exit(operands),
+            Op::Intrinsic | Op::EffectfulIntrinsic => self.intrinsic(value, operands)?,
+            Op::Return => self.exit(operands)?,
             _ if self.keeps(inst.ty) && operands.iter().all(|operand| self.keeps(operand.ty)) => {
                 self.values.extend(operands.iter().map(|operand| self.out.low(operand.parts)));
                 let first = self.out.function.operation(inst.op, inst.attribute, inst.ty, self.values);

@@ -21,10 +21,7 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(machine: &Machine, signature: &Signature, pool: &[Param]) -> Result<Self> {
-        let mut convention = machine.convention(signature.convention)?;
-        if signature.fixed_params.is_some() && !convention.variadic_follows.is_empty() {
-            convention = machine.convention(Convention(convention.variadic_follows))?;
-        }
+        let convention = machine.convention_of(signature)?;
         let results = convention.assign_results(machine, &pool[signature.results.range()]);
         let named = signature.fixed_params.map_or(signature.params.len(), |count| count as usize);
         let hidden = results.is_none().then(|| Param { passing: Passing::StructReturn, ..machine.word.into() });
@@ -121,6 +118,10 @@ impl Selector<'_> {
             .results
             .is_none()
             .then(|| self.scratch(result_offsets(self.function.params(site.signature.results)).1));
+        if let Some((area, first)) = result_area.zip(self.function.params(site.signature.results).first().copied()) {
+            let slot = self.function.insts[area].slot();
+            self.function.slots[slot].align_log2 = self.function.slots[slot].align_log2.max(first.align_log2);
+        }
         arguments.extend(result_area.map(|area| (self.machine.word.into(), area)));
         arguments.extend(
             self.function

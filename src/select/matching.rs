@@ -123,12 +123,7 @@ impl Selector<'_> {
         let inst = self.inst(value);
         match inst.op {
             Op::Const | Op::Fconst => Some(inst.ty.unsigned(inst.bits()).into()),
-            Op::WideConst => Some(
-                self.function.word_pool[inst.list().range()]
-                    .iter()
-                    .rev()
-                    .fold(0, |bits, &word| bits << 64 | u128::from(word)),
-            ),
+            Op::WideConst => self.function.as_wide_const(value),
             Op::Undef => Some(0),
             _ => None,
         }

@@ -57,8 +57,7 @@ impl Selector<'_> {
     /// Covers `size` bytes with the widest accesses. The last may overlap the one before.
     fn pieces(&self, size: i64, limit: usize, may_use_vectors: bool) -> Option<Pieces> {
         let may_use_vectors = may_use_vectors && !self.function.attributes.no_implicit_float;
-        let has_vectors =
-            may_use_vectors && self.machine.holds(Type::V2I64) && !self.machine.forbids(Type::V2I64, self.features);
+        let has_vectors = may_use_vectors && self.copies_with_vectors();
         let types = [Type::V2I64, Type::I64, Type::I32, Type::I16, Type::I8];
         let types = types.into_iter().filter(|&ty| if ty.is_vector() { has_vectors } else { self.machine.holds(ty) });
         let bytes = |ty: Type| i64::from(ty.bytes());

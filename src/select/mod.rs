@@ -22,6 +22,7 @@ mod memory;
 mod operand;
 mod protect;
 mod trace;
+mod vector;
 mod words;
 
 use crate::address::Address;
@@ -326,6 +327,8 @@ impl Selector<'_> {
             Op::Memcpy | Op::Memmove | Op::Memset => self.lower_bulk(value),
             Op::InlineAsm => self.lower_assembly(value),
             Op::Concealed => self.lower_concealed(value),
+            Op::BuildVector => self.lower_build_vector(value),
+            Op::Intrinsic | Op::EffectfulIntrinsic => self.lower_intrinsic(value),
             Op::VaStart => self.lower_va_start(value),
             Op::DynamicAlloca | Op::StackSave | Op::StackRestore | Op::FrameAddress => {
                 self.lower_stack_operation(value)

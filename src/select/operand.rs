@@ -106,6 +106,7 @@ impl Selector<'_> {
                 Some(inst.args[0])
             }
             Op::Const | Op::Undef if spec.usage == OperandUse::Either => None,
+            Op::WideConst if spec.usage == OperandUse::Either && self.is_zero(value) => None,
             Op::Const | Op::Undef | Op::Fconst | Op::WideConst if is_wide_enough() => Some(self.pooled(value)),
             _ => None,
         }

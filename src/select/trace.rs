@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Selector;
-use crate::ir::{Function, Type, TypeSlot, Value};
+use crate::ir::Value;
 use crate::mir::{MachineFunction, MachineInst, Role, VReg};
 use crate::target::{RuleId, RuleInfo, RuleKind};
 
@@ -91,14 +91,6 @@ impl super::Workspace {
     }
 }
 
-/// What `slot` stands for in the operation of `value`.
-fn bound_type(function: &Function, value: Value, slot: TypeSlot) -> Type {
-    let info = function.op(value).info();
-    let operand = info.operands.iter().position(|&known| known == slot);
-    let holder = info.results.contains(&slot).then_some(value).or(operand.map(|at| function.operands(value)[at]));
-    holder.map_or(Type::VOID, |holder| function.ty(holder))
-}
-
 impl Selector<'_> {
     /// Begins the rule at `position` among those of its kind for the operation and the types of `value`.
     #[inline]
@@ -111,7 +103,7 @@ impl Selector<'_> {
     #[cold]
     fn record_firing(&mut self, value: Value, kind: RuleKind, position: u16) {
         let (op, rules) = (self.function.op(value), self.machine.rules);
-        let types = [TypeSlot::T, TypeSlot::S].map(|slot| bound_type(self.function, value, slot));
+        let types = op.info().bindings(self.ty(value), |position| self.ty(self.function.operands(value)[position]));
         let is_for_any = kind == RuleKind::AnyCondition;
         let is_before =
             |rule: &RuleInfo| rule.kind < kind || !is_for_any && rule.kind == kind && (rule.op as u8) < op as u8;

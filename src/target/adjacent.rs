@@ -31,13 +31,14 @@ impl CallingConvention {
             } else if param.ty.is_integer() || self.arguments[param.ty.index()].is_empty() {
                 self.place_words(machine, &mut places, param, count as u32)?;
             } else {
-                self.place_floats(machine, &mut places, param.ty, if count > MAX_FLOAT_MEMBERS { 1 } else { count })?;
+                self.place_floats(machine, &mut places, param, if count > MAX_FLOAT_MEMBERS { 1 } else { count })?;
             }
         }
         Ok(places)
     }
 
-    fn place_floats(&self, machine: &Machine, places: &mut Assignment, ty: Type, count: usize) -> Result<()> {
+    fn place_floats(&self, machine: &Machine, places: &mut Assignment, param: &Param, count: usize) -> Result<()> {
+        let ty = param.ty;
         let (registers, shape) = (self.arguments[ty.index()], machine.shape_of(ty));
         let units = |registers: &[Reg]| registers.iter().fold(0, |all, register| all | shape.units[register.index()]);
         if let Some(run) = registers.windows(count).find(|run| units(run) & places.used == 0) {
@@ -45,15 +46,20 @@ impl CallingConvention {
             return Ok(());
         }
         places.used |= units(registers);
-        (0..count)
-            .try_for_each(|_| places.take_stack(ty.bytes(), machine.word.bytes().max(self.slot_align[ty.index()])))
+        let whole = if param.grouping == Grouping::Members { 1 << param.align_log2.min(30) } else { 1 };
+        let align = |n| {
+            self.slot_align[ty.index()]
+                .max(if n == 0 { whole } else { 1 })
+                .clamp(machine.word.bytes(), self.stack_align)
+        };
+        (0..count).try_for_each(|n| places.take_stack(ty.bytes(), align(n)))
     }
 
     /// Places one parameter, which is the first of `members` like it.
     fn place_words(&self, machine: &Machine, places: &mut Assignment, param: &Param, members: u32) -> Result<()> {
         let (registers, word) = (self.arguments[machine.word.index()], machine.word.bytes());
         let is_copied = param.passing == Passing::ByValue;
-        let is_group = is_copied || param.grouping != Grouping::Alone && param.ty.is_integer();
+        let is_group = is_copied || param.grouping != Grouping::Alone;
         let align = if is_group { 1 << param.align_log2.min(30) } else { self.slot_align[param.ty.index()] };
         let align = align.clamp(word, self.stack_align);
         let words = if is_copied { param.size.max(1) } else { param.ty.bytes() }.div_ceil(word);

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{ByType, Machine, Reg};
 use crate::error::{Error, Result};
-use crate::ir::{Convention, Grouping, Param, Passing, Type, TypeMask};
+use crate::ir::{Convention, Grouping, Param, Passing, Signature, Type, TypeMask};
 
 /// One `convention` entry. `docs/spec-language.md` explains each clause.
 #[derive(Debug)]
@@ -28,6 +28,11 @@ pub struct CallingConvention {
     pub variadic: Variadic,
     pub variadic_follows: &'static str,
     pub adjacent_groups: bool,
+    pub vectors: super::VectorPassing,
+    /// Without all of these features, vectors go lane by lane.
+    pub vectors_need: u64,
+    /// With any of these, a vector of more than 128 bits would go in a register that the specs lack.
+    pub wider_vectors_with: u64,
     pub float_count: Reg,
     pub returns_struct_address: bool,
     pub struct_address_on_stack: bool,
@@ -114,6 +119,13 @@ const MAX_STACKED_RESULTS: usize = 2;
 const MAX_ARGUMENT_BYTES: u64 = 1 << 30;
 
 impl Machine {
+    /// The convention that a signature follows.
+    pub fn convention_of(&self, signature: &Signature) -> Result<&'static CallingConvention> {
+        let convention = self.convention(signature.convention)?;
+        let is_replaced = signature.fixed_params.is_some() && !convention.variadic_follows.is_empty();
+        if is_replaced { self.convention(Convention(convention.variadic_follows)) } else { Ok(convention) }
+    }
+
     pub fn convention(&self, convention: Convention) -> Result<&'static CallingConvention> {
         let found = self.conventions.iter().find(|known| known.names.contains(&convention.0));
         found.ok_or_else(|| {
@@ -202,10 +214,6 @@ impl CallingConvention {
                 (Passing::Nest, _) if self.nest.is_some() => places.take_register(machine, self.nest, ty),
                 (Passing::StructReturn, _) if self.struct_address_on_stack => places.take_stack(word, align)?,
                 (_, Some(register)) if words_on_stack == 0 => places.take_register(machine, register, ty),
-                // It may stand for a vector, whose place on the stack would be larger.
-                _ if requested.is_some() && ty.is_float() => {
-                    return Err(Error::unsupported("so many vector or `inreg` float arguments"));
-                }
                 _ => {
                     words_on_stack = words_on_stack.max(1) - 1;
                     places.take_stack(ty.bytes().next_multiple_of(word.max(self.slot_align[ty.index()])), align)?;
@@ -223,6 +231,9 @@ impl CallingConvention {
 
     /// Places the results, unless they do not all fit in registers.
     pub fn assign_results(&self, machine: &Machine, results: &[Param]) -> Option<Assignment> {
+        if results.first().is_some_and(|first| first.passing == Passing::StructReturn) {
+            return None;
+        }
         let mut places = Assignment::default();
         for &Param { ty, in_register, .. } in results {
             if self.stacked_results.contains(ty) && (!in_register || self.results[ty.index()].is_empty()) {

@@ -16,6 +16,7 @@ mod registers;
 mod rule;
 mod syntax;
 pub(crate) mod triple;
+mod vectors;
 
 #[cfg(feature = "x86_64")]
 pub mod x86_64 {
@@ -42,6 +43,7 @@ pub use host::host_features;
 pub use registers::*;
 pub use rule::*;
 pub use syntax::*;
+pub use vectors::*;
 
 use crate::error::{Error, Result};
 use crate::ir::{Type, TypeMask};
@@ -133,6 +135,10 @@ pub struct Machine {
     pub test_any: Matcher,
     /// What [`RuleId`] indexes.
     pub rules: &'static [RuleInfo],
+    /// Sorted by operation and types.
+    pub vector_operations: &'static [VectorOperation],
+    /// Sorted by name.
+    pub intrinsics: &'static [TargetIntrinsic],
     /// The names of the spec files.
     pub spec_files: &'static [&'static str],
 }
@@ -198,14 +204,13 @@ impl Machine {
         let mut set = cpu.and_then(of_cpu).or_else(|| of_cpu(self.default_cpu)).unwrap_or(0);
         for change in lists.into_iter().flat_map(|list| list.split(',')).map(str::trim) {
             let name = change.trim_start_matches(['+', '-']);
-            let Some(bit) = self.features.iter().position(|feature| !name.is_empty() && feature.0 == name) else {
-                continue;
-            };
-            if change.starts_with('-') {
-                let dependents = self.features.iter().enumerate().filter(|(_, feature)| feature.1 >> bit & 1 != 0);
-                set = dependents.fold(set, |set, (dependent, _)| set & !(1 << dependent));
-            } else {
-                set |= self.features[bit].1;
+            for bit in (0..self.features.len()).filter(|&bit| !name.is_empty() && self.features[bit].0 == name) {
+                if change.starts_with('-') {
+                    let dependents = self.features.iter().enumerate().filter(|(_, feature)| feature.1 >> bit & 1 != 0);
+                    set = dependents.fold(set, |set, (dependent, _)| set & !(1 << dependent));
+                } else {
+                    set |= self.features[bit].1;
+                }
             }
         }
         Features(set)

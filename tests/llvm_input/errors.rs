@@ -114,9 +114,8 @@ fn refusals() {
     let bodies = [
         "%x = va_arg ptr %p, i128 ret i32 0",
         "call void %p() [ \"deopt\"(i32 1) ] ret i32 0",
-        "call void @llvm.x86.sse2.pause() ret i32 0",
+        "call void @llvm.coro.noop() ret i32 0",
         "%x = call i32 @llvm.eh.typeid.for.p0(ptr %p) ret i32 %x",
-        "%x = getelementptr i8, ptr %p, <2 x i64> zeroinitializer ret i32 0",
     ];
     let inputs: Vec<_> = modules.map(str::to_owned).into_iter().chain(bodies.map(in_function)).collect();
     insta::assert_snapshot!(report(&inputs, ErrorKind::Unsupported));

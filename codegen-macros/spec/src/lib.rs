@@ -40,7 +40,7 @@ impl File {
 
 /// Reads `specs/common` in the `frazil` crate's folder, `base`.
 pub fn read_common(base: &Path) -> Result<Vec<File>, Report> {
-    let names = ["operations", "integers", "wide", "floats"];
+    let names = ["operations", "integers", "wide", "vectors", "floats"];
     names.iter().map(|name| File::read(base, &format!("specs/common/{name}.spec"))).collect()
 }
 

@@ -8,11 +8,12 @@ mod integer;
 mod memory;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 pub use memory::Memory;
 pub use num_bigint::BigUint;
 
-use super::{Block, Function, Inst, Op, Param, SlotId, Symbol, Traits, Type, Value};
+use super::{Block, Function, Inst, Op, Param, SlotId, Symbol, Traits, Type, TypeSet, Value};
 use crate::index::IdVec;
 use integer::{low_bits, word};
 
@@ -109,7 +110,8 @@ impl Interpreter {
             Op::Const | Op::Fconst => inst.bits() as u64,
             Op::WideConst => {
                 let words = frame.function.word_pool[inst.list().range()].iter();
-                return vec![Some(words.rfold(BigUint::ZERO, |upper, &word| (upper << 64u8) + word))];
+                let whole = [Some(words.rfold(BigUint::ZERO, |upper, &word| (upper << 64u8) + word))];
+                return regroup(&whole, inst.ty.bits(), inst.ty.lane().bits(), inst.ty.lanes());
             }
             Op::Symbol | Op::TlsSymbol => {
                 self.address_of(frame.function.resolve(inst.symbol())).wrapping_add_signed(inst.offset().into())
@@ -154,6 +156,7 @@ impl Interpreter {
                 };
                 Ok((0..).zip(function.results_of(value)).map(output).collect())
             }
+            Op::Intrinsic | Op::EffectfulIntrinsic => Err(Stop::NeedsMachine(inst.op)),
             Op::Trap | Op::DebugTrap => Err(Stop::Trap),
             Op::LifetimeStart | Op::LifetimeEnd | Op::Prefetch | Op::Fence | Op::StackRestore => Ok(Vec::new()),
             Op::StackSave => Ok(vec![undefined(inst.ty)]),
@@ -232,6 +235,7 @@ fn compute(inst: Inst, types: &[Type], operands: &[Datum]) -> Result<Vec<Datum>,
             return parts.map(|op| Ok(compute(Inst { op, ..inst }, types, operands)?.concat())).into_iter().collect();
         }
         (op, []) => return Err(Stop::NeedsMachine(op)),
+        (op, _) if [op.info().t, op.info().s].contains(&TypeSet::Vector) => vector::compute(inst, types[0], operands)?,
         _ => {
             let lane = |place: usize| {
                 let lanes: Vec<&Lane> = operands.iter().map(|datum| datum.get(place).unwrap_or(&datum[0])).collect();

@@ -33,18 +33,6 @@ fn calls_keep_their_groups_and_extensions() {
     assert_eq!([call, after.terminator(Block(0))].map(|value| after.location(value)), [Some(2), Some(3)]);
 }
 
-#[test]
-fn a_pair_of_floats_crosses_as_a_double() {
-    let pair = Type::vector(Type::F32, 2).unwrap();
-    let (mut function, params) = begin(Type::I64, [pair, Type::F32]);
-    let one = function.constant(Type::I64, 1);
-    let result = function.operation(Op::InsertLane, 0, pair, &[params[0], params[1], one]);
-    finish(&mut function, Block(0), &[result]);
-    let bits = |bits: u64| vec![Some(bits.into())];
-    let found = Interpreter::default().run(&Tester::new().legalized(&function), &[bits(2 << 32 | 1), bits(3)]);
-    assert_eq!(found, Ok(vec![bits(3 << 32 | 1)]));
-}
-
 fn barrier(text: &str, codes: &str) -> Function {
     let (mut function, params) = begin(Type::I32, [Type::I8, Type::I64]);
     let constraint = |tied_to| Constraint { codes: codes.into(), tied_to, ..Constraint::default() };

@@ -99,7 +99,9 @@ impl<'a> Reader<'a> {
                     let value = self.scalar()?;
                     self.host.values.push(value);
                 }
-                self.host.translator.element_address(source, &self.host.values)?.into()
+                let address = self.host.translator.element_address(source, &self.host.values)?;
+                self.host.result_type.take_if(|_| self.host.translator.function.ty(address).is_vector());
+                address.into()
             }
             b"icmp" | b"fcmp" => {
                 let (comparison, ty) = (self.comparison(opcode)?, self.ty()?);

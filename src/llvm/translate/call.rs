@@ -15,14 +15,17 @@ pub enum Callee<'a> {
     /// An address, and the function that is known to be there.
     Address(Value, Option<&'a Declaration<'a>>),
     Intrinsic(Intrinsic),
+    /// An intrinsic that is left to the target, by its whole name.
+    OfTarget(&'a [u8]),
     Assembly(ConstantId),
 }
 
-impl Callee<'_> {
+impl<'a> Callee<'a> {
     /// The intrinsic `name`, unless it is refused.
-    pub fn intrinsic(intrinsic: Intrinsic, name: &[u8]) -> Result<Self> {
+    pub fn intrinsic(intrinsic: Intrinsic, name: &'a [u8]) -> Result<Self> {
         match intrinsic {
             Intrinsic::Refused => Err(Error::unsupported(format_args!("the intrinsic `{}`", name.escape_ascii()))),
+            Intrinsic::OfTarget => Ok(Self::OfTarget(name)),
             _ => Ok(Self::Intrinsic(intrinsic)),
         }
     }
@@ -184,6 +187,7 @@ impl<'a> Translator<'a> {
                 self.call_address(call, address, declaration, arguments, &values)?
             }
             Callee::Assembly(assembly) => self.inline_assembly(assembly, &values, ty.result)?,
+            Callee::OfTarget(name) => self.target_intrinsic(name, &values, ty.result)?,
             Callee::Intrinsic(intrinsic) => {
                 let result = self.intrinsic(intrinsic, &values, result, call.attributes);
                 self.values = values;

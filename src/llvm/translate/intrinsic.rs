@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::arithmetic::{has_floats, has_integers, shaped_like};
 use super::float::{FloatIntrinsic, float_intrinsic};
 use super::strict::Constrained;
+use super::vector::{VectorIntrinsic, vector_intrinsic};
 use super::{Operand, OperandType, Translator};
 use crate::error::{Error, Result};
 use crate::ir::{Op, Predicate, Traits, Type, TypeSet, Value};
@@ -14,6 +15,8 @@ use crate::llvm::opcodes::Comparison;
 #[derive(Clone, Copy, Debug)]
 pub enum Intrinsic {
     Refused,
+    /// None that the reader knows, but the target may.
+    OfTarget,
     /// Informs only optimizers and debuggers.
     Nothing,
     /// Gives its first argument.
@@ -44,6 +47,7 @@ pub enum Intrinsic {
     /// Gives this number.
     Number(i8),
     CycleCount,
+    Vector(VectorIntrinsic),
     Prefetch,
     Mask,
     IsConstant,
@@ -178,7 +182,13 @@ impl Intrinsic {
             _ if let Some(stem) = stem.strip_prefix("experimental.constrained.") => {
                 super::strict::Constrained::named(stem).map_or(Refused, Constrained)
             }
-            _ => float_intrinsic(stem).map_or(Refused, Float),
+            _ if let Some(intrinsic) = vector_intrinsic(stem) => Vector(intrinsic),
+            _ if let Some(intrinsic) = float_intrinsic(stem) => Float(intrinsic),
+            // These families take metadata or tokens, or mean more than a call can.
+            _ if ["experimental.", "vp.", "eh.", "coro.", "call."].iter().any(|family| stem.starts_with(family)) => {
+                Refused
+            }
+            _ => OfTarget,
         }
     }
 }
@@ -205,6 +215,7 @@ impl Translator<'_> {
                 arguments[..count].into()
             }
             (Intrinsic::Float(intrinsic), _) => self.float_intrinsic(intrinsic, arguments, result)?,
+            (Intrinsic::Vector(intrinsic), _) => self.vector_intrinsic(intrinsic, arguments, (ty, result))?,
             (Intrinsic::WithOverflow(op, test), &[a, b]) => {
                 let value = self.arithmetic(op, arguments)?;
                 let flags = shaped_like(self.function.ty(a), Type::I1);
@@ -281,13 +292,7 @@ impl Translator<'_> {
             (Intrinsic::Reduce(op), &[ref start @ .., vector])
                 if start.len() == usize::from(matches!(op, Op::Fadd | Op::Fmul)) =>
             {
-                let mut total = start.first().copied();
-                for index in 0..self.vector_type(vector)?.lanes() {
-                    let lane = self.lane(vector, index);
-                    total = Some(total.map_or(Ok(lane), |total| self.arithmetic(op, &[total, lane]))?);
-                }
-                self.check_size()?;
-                total.ok_or_else(bad_signature)?
+                self.reduce(op, start.first().copied(), vector)?
             }
             (Intrinsic::Frame { return_address }, &[depth]) => {
                 let mut frame = self.function.operation(Op::FrameAddress, 0, word, &[]);

@@ -45,19 +45,22 @@ impl Translator<'_> {
         let word = self.function.word;
         let (mut address, mut offset, mut reached) = (base, 0i64, None);
         if self.function.ty(base) != word {
-            return Err(self.bad_address_term(base));
+            return self.element_addresses(source, operands);
         }
         for &index in indices {
             let constant = self.function.as_const(index);
             let (next, step) = match reached {
                 None => (source, Step::Stride(self.types.sized(source)?.size)),
+                Some(_) if constant.is_none() && self.function.ty(index).is_vector() => {
+                    return self.element_addresses(source, operands);
+                }
                 Some(outer) => self.types.step(outer, constant)?,
             };
             reached = Some(next);
             match (step, constant) {
                 (Step::Offset(bytes), _) => offset = offset.wrapping_add(bytes as i64),
                 (Step::Stride(size), Some(count)) => offset = offset.wrapping_add(count.wrapping_mul(size as i64)),
-                _ if !self.function.ty(index).is_integer() => return Err(self.bad_address_term(index)),
+                _ if !self.function.ty(index).is_integer() => return self.element_addresses(source, operands),
                 (Step::Stride(0), None) => {}
                 (Step::Stride(size), None) => {
                     let count = self.function.resize(index, word, true);
@@ -67,14 +70,6 @@ impl Translator<'_> {
             }
         }
         Ok(self.function.offset(address, offset))
-    }
-
-    #[cold]
-    fn bad_address_term(&self, term: Value) -> Error {
-        match self.function.ty(term) {
-            ty if ty.is_vector() => Error::unsupported("`getelementptr` on vectors"),
-            ty => super::inapplicable("`getelementptr`", ty),
-        }
     }
 
     /// Room for `count` values, or for one.

@@ -18,6 +18,7 @@ mod guard;
 mod intrinsic;
 mod memory;
 mod strict;
+mod vector;
 
 pub use call::{Call, Callee};
 pub use intrinsic::Intrinsic;

@@ -55,6 +55,12 @@ impl Target<'_> {
         Report::of(self.machine.name, |report| rules::test(self, &self.spec()?, filter, report))
     }
 
+    /// Runs one in `share` of many operations on vectors of every shape against the interpreter, with each set of
+    /// features that matters to them, and passes such vectors to and from `llc`'s code.
+    pub fn test_vectors(&self, share: usize) -> Report {
+        Report::of(self.machine.name, |report| rules::vectors::test(self, share.max(1), report))
+    }
+
     /// Compares the bytes of every instruction's samples with those that `llvm-mc` and Frazil's own assembler make
     /// of their text, and checks that an operand that does not fit is refused.
     pub fn test_encodings(&self, filter: &str) -> Report {

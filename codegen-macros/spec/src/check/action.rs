@@ -18,6 +18,8 @@ pub struct Draft {
     pub pointers: Vec<Path>,
     /// The type that is read or written through each address.
     pub accesses: Vec<(Path, Type)>,
+    /// The types of the results, where the subject does not give them.
+    pub results: Option<Vec<Type>>,
     flags: Flags,
 }
 
@@ -34,7 +36,7 @@ impl Draft {
     pub fn new(span: Span, subject: Subject, is_fallback: bool) -> Self {
         let rule =
             Rule { span, subject, is_fallback, tests: vec![], actions: vec![], outcome: Outcome::Values(vec![]) };
-        Self { rule, pointers: vec![], accesses: vec![], flags: Flags::Unset }
+        Self { rule, pointers: vec![], accesses: vec![], results: None, flags: Flags::Unset }
     }
 
     pub fn require(&mut self, guard: Term) {
@@ -66,7 +68,7 @@ impl Draft {
 impl Checker {
     pub fn right_side(&mut self, draft: Draft, right: RightSide, mut scope: Scope) -> Checked<()> {
         let (subject, mut span) = (draft.rule.subject, draft.rule.span);
-        let types = self.result_types(subject);
+        let types = draft.results.clone().unwrap_or_else(|| self.result_types(subject));
         self.draft = Some(draft);
         let value = match right {
             RightSide::Statements(body) => self.statements(body, &mut scope, types.first().copied(), &mut span),

@@ -1,4 +1,4 @@
-//! Proves that every operation can be lowered at every type that the target holds.
+//! Proves that every operation can be lowered at every scalar type that the target holds.
 //!
 //! A subject is covered if it has a rule without tests, all of whose operations are covered without coming back to
 //! it. What the other rules make must be covered too.
@@ -26,7 +26,8 @@ impl Checker {
             }
             covered.extend(ready);
         }
-        let made = self.spec.rules.values().flatten().flat_map(|rule| self.needs(rule));
+        let of_intrinsics = self.spec.intrinsics.values().map(|intrinsic| &intrinsic.rules);
+        let made = self.spec.rules.values().chain(of_intrinsics).flatten().flat_map(|rule| self.needs(rule));
         let gaps: BTreeSet<_> =
             self.required().into_iter().chain(made).filter(|need| !covered.contains(need)).collect();
         // A gap that only follows from another is left out, unless nothing else explains it.
@@ -72,7 +73,7 @@ impl Checker {
                 continue;
             }
             let choices = |variable: usize| match operation.sets[variable] {
-                Some(_) => self.spec.held_types().map(Some).collect(),
+                Some(_) => self.spec.held_types().filter(|ty| !ty.is_vector()).map(Some).collect(),
                 None => vec![None],
             };
             let is_right_size = |ty: Option<Type>| match operation.name.as_str() {
@@ -107,6 +108,6 @@ impl Checker {
             }
             _ => None,
         };
-        rule.actions.iter().filter_map(need).collect()
+        rule.actions.iter().filter_map(need).filter(|need| !need.has_vectors()).collect()
     }
 }

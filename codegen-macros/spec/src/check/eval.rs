@@ -162,6 +162,7 @@ impl Checker {
             Val::Type(ty) => ty.to_string(),
             Val::Operation(operation) => self.spec.operations[*operation].name.clone(),
             Val::Row(_, row) => row.keyword.text.clone(),
+            Val::Text(_) => value.literal(span)?,
             _ => value.number(span)?.to_string(),
         })
     }
@@ -191,6 +192,8 @@ impl Checker {
         let found = match (value, name.text.as_str()) {
             (Val::Type(ty), "bits") => Some(Val::constant(ty.bits().into())),
             (Val::Type(ty), "bytes") => Some(Val::constant(ty.bytes().into())),
+            (Val::Type(ty), "lane") => Some(Val::Type(ty.lane())),
+            (Val::Type(ty), "lanes") => Some(Val::constant(ty.lanes().into())),
             (Val::Row(_, row), "key") => match self.lookup(&row.keyword, &Scope::default())? {
                 Global::Value(value) => Some(value),
                 _ => None,
@@ -232,7 +235,7 @@ impl Checker {
 
     fn field_names<'a>(&'a self, value: &'a Val) -> Vec<&'a str> {
         match value {
-            Val::Type(_) => vec!["bits", "bytes"],
+            Val::Type(_) => vec!["bits", "bytes", "lane", "lanes"],
             Val::Row(table, _) => table.params.iter().map(|param| param.name.text.as_str()).collect(),
             Val::Kind(OperandKind::Condition(entry)) => {
                 self.spec.conditions[*entry].iter().map(String::as_str).collect()

@@ -24,6 +24,7 @@ enum Kind {
     Choice(&'static str, &'static [&'static str]),
     Register,
     Units,
+    Features,
     RegistersByType,
     NumberByType,
     /// These two may repeat, and depend on features.
@@ -96,6 +97,9 @@ const CONVENTION: &Schema = &[
     ("variadic", Kind::Choice("Variadic", &["stack", "save_area", "adjoining"]), false),
     ("variadic_follows", Kind::Text, false),
     ("adjacent_groups", Kind::Flag, false),
+    ("vectors", Kind::Choice("VectorPassing", &["refused", "widened", "promoted"]), false),
+    ("vectors_need", Kind::Features, false),
+    ("wider_vectors_with", Kind::Features, false),
     ("float_count", Kind::Register, false),
     ("returns_struct_address", Kind::Flag, false),
     ("struct_address_on_stack", Kind::Flag, false),
@@ -186,6 +190,7 @@ impl Checker {
                 let register = only(self.register_list(&clause.items)?, span)?;
                 Fact::Register(Some(self.spec.registers.first_unit(register)))
             }
+            (Kind::Features, _) => Fact::Units(self.feature_test(clause.items.first())?.map_or(0, |test| test.present)),
             (Kind::Units, _) => Fact::Units(self.register_units(&clause.items)?),
             (_, Fact::RegistersByType(mut table)) => {
                 let list = self.register_list(&clause.values)?;
@@ -256,7 +261,7 @@ fn absent(kind: Kind) -> Fact {
         Kind::Types => Fact::Types(vec![]),
         Kind::Choice(rust_type, variants) => Fact::Choice(rust_type, variants[0]),
         Kind::Register => Fact::Register(None),
-        Kind::Units => Fact::Units(0),
+        Kind::Units | Kind::Features => Fact::Units(0),
         Kind::GuardedTexts => Fact::GuardedTexts(vec![]),
         Kind::Attributes => Fact::Attributes(vec![]),
         Kind::RegistersByType => Fact::RegistersByType(BTreeMap::new()),

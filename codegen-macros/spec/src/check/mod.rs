@@ -8,6 +8,7 @@ mod eval;
 mod facts;
 mod fusion;
 mod inst;
+mod intrinsic;
 mod memory;
 mod missing;
 mod operations;
@@ -18,6 +19,7 @@ mod soundness;
 mod steps;
 mod syntax;
 mod value;
+mod vectors;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -154,6 +156,7 @@ impl Checker {
             let earlier = self.faults.len();
             self.check_hooks();
             self.check_coverage();
+            self.find_vector_operations();
             if matches!(self.spec.facts["draft"], Fact::Flag(true)) {
                 self.spec.to_do = self.faults.drain(earlier..).map(|gap| gap.message).collect();
             }

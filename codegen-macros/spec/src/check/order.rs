@@ -152,7 +152,9 @@ fn overlap(a: &Rule, b: &Rule) -> bool {
         let result = both.substitute(&mut |variable| {
             seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             let value = match variable {
-                Variable::Feature(_) | Variable::Fact("is_direct" | "is_used" | "is_zero", _) => i64::from(seed >> 31),
+                Variable::Feature(_) | Variable::Fact("is_direct" | "is_used" | "is_zero" | "is_splat", _) => {
+                    i64::from(seed >> 31)
+                }
                 _ => candidates[(seed >> 8) as usize % candidates.len()],
             };
             Some(Term::Const(*assigned.entry(variable.clone()).or_insert(value)))

@@ -75,6 +75,9 @@ impl Checker {
             }
             return self.variants(header, scope, Subject { is_condition, operation: None, types: [None; 2] });
         };
+        if matches!(call.name.text.as_str(), "intrinsic" | "effectful_intrinsic") {
+            return self.intrinsic(call, [header.ty, header.guard], header.right, scope);
+        }
         let index = self.pattern_operation(call, scope)?;
         let (operation, word) = (self.spec.operations[index].clone(), self.spec.word());
         let results = match header.ty.filter(|_| !says_condition) {
@@ -85,7 +88,9 @@ impl Checker {
         for result in if results.is_empty() { vec![None] } else { results } {
             let declared = self.node_types(index, call, result, scope, header.right)?;
             let choices = |variable: usize| match (declared[variable], operation.sets[variable]) {
-                (None, Some(_)) => self.spec.held_types().map(Some).collect(),
+                (None, Some(_)) => {
+                    self.spec.held_types().filter(|&ty| operation.implies(variable, ty)).map(Some).collect()
+                }
                 (known, _) => vec![known],
             };
             let all: Vec<_> =
@@ -271,7 +276,7 @@ impl Checker {
         self.spec.operation(name).expect("specs/common declares the constants")
     }
 
-    fn form_operand(&self, right: RightSide, name: &str) -> Option<OperandKind> {
+    pub fn form_operand(&self, right: RightSide, name: &str) -> Option<OperandKind> {
         let RightSide::Form(form) = right else { return None };
         self.spec.forms[form].inputs().find(|operand| operand.name == name).map(|operand| operand.kind.clone())
     }

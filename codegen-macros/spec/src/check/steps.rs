@@ -309,7 +309,8 @@ impl Checker {
                 }
                 _ => has_field,
             };
-            if !is_encoded {
+            // A sequence without instructions only gives its operand another type.
+            if !is_encoded && !form.steps.is_empty() {
                 let message = format!("`{}` is never encoded", operand.name);
                 return fault(operand.span, message, "put it in the encoding, or fix it to one register");
             }

@@ -72,7 +72,7 @@ fn bind_operands(spec: &Spec, operation: usize, path: &Path) -> TokenStream {
 }
 
 /// The code for rules whose first `depth` tests have passed. `position` is the first one's among its subject's.
-fn tree(spec: &Spec, rules: &[Rule], mut position: usize, depth: usize) -> TokenStream {
+pub fn tree(spec: &Spec, rules: &[Rule], mut position: usize, depth: usize) -> TokenStream {
     let branches = rules.chunk_by(|a, b| a.tests.get(depth).is_some() && a.tests.get(depth) == b.tests.get(depth));
     let branch = |rules: &[Rule]| {
         let first = position;
@@ -120,7 +120,9 @@ fn fire(spec: &Spec, rule: &Rule, position: usize) -> TokenStream {
         uses.get(made).is_some_and(|&count| count > 1).then(|| quote!(cx.share(#value);))
     };
     let (kind, position) = (rule_kind(rule.subject), position as u16);
-    let mut code = quote!(cx.fire(v, #kind, #position););
+    // The rules of intrinsics are in no table of rules.
+    let is_listed = rule.subject.operation.is_none_or(|operation| !spec.operations[operation].is("builtin"));
+    let mut code = if is_listed { quote!(cx.fire(v, #kind, #position);) } else { quote!() };
     let mut leaves: Vec<_> = uses.keys().filter(|input| matches!(input, Source::Matched(_))).collect();
     leaves.sort_by_key(|leaf| source(leaf).to_string());
     code.extend(leaves.into_iter().filter_map(|leaf| share(leaf)));

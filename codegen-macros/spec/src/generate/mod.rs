@@ -8,6 +8,7 @@ mod rules;
 mod syntax;
 mod tables;
 mod term;
+mod vectors;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};

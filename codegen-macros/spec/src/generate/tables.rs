@@ -103,6 +103,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
     ]
     .map(|name| hook(spec, name, None));
     let rules = super::rules::table(spec);
+    let vectors = super::vectors::tables(spec);
     quote! {
         static VIEWS: &[RegisterView] = &[#views];
 
@@ -129,6 +130,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
             condition_tests: CONDITION_TESTS,
             test_any,
             #rules
+            #vectors
             forms: &[
                 CORE_FORMS[0], CORE_FORMS[1], CORE_FORMS[2], CORE_FORMS[3],
                 CORE_FORMS[4], CORE_FORMS[5], CORE_FORMS[6], CORE_FORMS[7],

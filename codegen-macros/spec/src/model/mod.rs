@@ -1,6 +1,7 @@
 //! A checked spec: what the generator and the tools read.
 
 mod form;
+mod intrinsic;
 mod machine;
 mod rule;
 mod syntax;
@@ -10,6 +11,7 @@ mod types;
 use std::collections::BTreeMap;
 
 pub use form::*;
+pub use intrinsic::*;
 pub use machine::*;
 pub use rule::*;
 pub use syntax::*;
@@ -50,6 +52,10 @@ pub struct Spec {
     pub to_do: Vec<String>,
     /// For each subject, its rules in the order in which they are tried.
     pub rules: BTreeMap<Subject, Vec<Rule>>,
+    /// The subjects with vector types that can be lowered, each with the features of which any one is enough. All
+    /// bits are set if none is needed.
+    pub vector_operations: Vec<(Subject, u64)>,
+    pub intrinsics: BTreeMap<String, Intrinsic>,
 }
 
 /// One of the core's needs, as a `serves` clause spells it.

@@ -1,6 +1,6 @@
 //! Lowering rules, with their families and commutative variants spelled out.
 
-use super::{Bindings, ComposedAddress, Path, Spec, Term, Type};
+use super::{Bindings, ComposedAddress, Path, Spec, Term, Type, Variable};
 use crate::source::Span;
 
 /// What a rule lowers: an operation at given types, to its results or to a condition code.
@@ -10,6 +10,12 @@ pub struct Subject {
     /// `None` for the condition rule that takes any value.
     pub operation: Option<usize>,
     pub types: Bindings,
+}
+
+impl Subject {
+    pub fn has_vectors(&self) -> bool {
+        self.types.iter().flatten().any(|ty| ty.is_vector())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +36,17 @@ pub enum Test {
     Type(Path, Type),
     Same(Path, Path),
     Guard(Term),
+}
+
+impl Test {
+    /// The features that it asks about.
+    pub fn features(&self) -> u64 {
+        let mut all = 0;
+        if let Self::Guard(guard) = self {
+            guard.walk(&mut |term| all |= if let Term::Variable(Variable::Feature(bit)) = term { 1 << bit } else { 0 });
+        }
+        all
+    }
 }
 
 /// An IR value: one that the pattern matched, or result `n` of an action.

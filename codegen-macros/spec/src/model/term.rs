@@ -33,8 +33,17 @@ pub const ADDRESS_PARTS: [(&str, bool); 8] = [
 ];
 
 /// What a rule can ask of a matched value, and whether each is a truth value.
-pub const VALUE_FACTS: [(&str, bool); 5] =
-    [("offset", false), ("is_direct", true), ("tls_model", false), ("is_used", true), ("is_zero", true)];
+pub const VALUE_FACTS: [(&str, bool); 9] = [
+    ("offset", false),
+    ("is_direct", true),
+    ("tls_model", false),
+    ("is_used", true),
+    ("is_zero", true),
+    ("is_splat", true),
+    ("first_lane", false),
+    ("low_half", false),
+    ("high_half", false),
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Term {

@@ -65,6 +65,16 @@ impl Type {
     pub fn is_vector(self) -> bool {
         self != Self::VOID && self.name().starts_with('v')
     }
+
+    /// The type of a vector's lanes. A scalar is its own lane.
+    pub fn lane(self) -> Self {
+        let lane = self.name().trim_start_matches(|c: char| c == 'v' || c.is_ascii_digit());
+        if self.is_vector() { Self::named(lane).unwrap_or(self) } else { self }
+    }
+
+    pub fn lanes(self) -> u32 {
+        if self.is_vector() { self.bits() / self.lane().bits() } else { 1 }
+    }
 }
 
 impl fmt::Display for Type {
@@ -106,13 +116,18 @@ impl Operation {
         self.traits.iter().any(|known| known == property)
     }
 
+    /// Whether a rule that leaves a type variable open is meant for `ty`. Arithmetic on vectors must be asked for.
+    pub fn implies(&self, variable: usize, ty: Type) -> bool {
+        !ty.is_vector() || matches!(self.sets[variable], Some("any" | "vector"))
+    }
+
     /// Whether the operation exists for these types, as far as they are known.
     pub fn admits(&self, types: Bindings, word: Type) -> bool {
         let in_set = |ty: Type, set| match set {
-            "scalar" => !ty.is_vector(),
-            "integer" => ty.is_integer(),
+            "scalar" => !ty.is_vector() || self.is("same_size"),
+            "integer" => ty.lane().is_integer(),
             "bytes" => ty.is_integer() && ty != Type::I1,
-            "float" => ty.is_float(),
+            "float" => ty.lane().is_float(),
             "double_float" => ty.is_float() && ty.bits() == 2 * word.bits(),
             "vector" => ty.is_vector(),
             _ => true,

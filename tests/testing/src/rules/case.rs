@@ -149,6 +149,9 @@ impl<'a> Builder<'a> {
             if root.op == Some(Op::Anyext) {
                 value = function.unary(Op::Trunc, self.tree.nodes[&root.operands[0]].ty, value);
             }
+            if root.op == Some(Op::VectorOf) {
+                value = function.unary(Op::LaneAt, root.ty.lane(), value);
+            }
             let (ty, word) = (function.ty(value), function.word);
             self.output(value);
             if ty.is_integer() && ty != word {
@@ -241,7 +244,11 @@ impl<'a> Builder<'a> {
             return known;
         }
         let node = &self.tree.nodes[path];
-        let operands: Vec<_> = node.operands.iter().map(|operand| self.value(operand)).collect();
+        let mut operands: Vec<_> = node.operands.iter().map(|operand| self.value(operand)).collect();
+        if node.op == Some(Op::LookupBytes) {
+            let defined = self.constant(node.ty, u128::from_le_bytes([0x8F; 16]));
+            operands[1] = self.case.function.binary(Op::And, operands[1], defined);
+        }
         if matches!(node.op, Some(Op::Cmpxchg | Op::CmpxchgWide)) && self.rng.bool() {
             self.meet_expectation(&operands);
         }

@@ -54,10 +54,12 @@ impl<'a> Deriver<'a> {
     pub fn derive(&mut self, id: RuleId, rule: &Rule, tests: &mut Vec<Test>) -> Result<(), String> {
         let (machine, mut rng) = (self.machine, Rng::with_seed(id.0.into()));
         let pattern = Pattern::new(self.spec, machine, rule);
-        let choices = |op| if op == Op::Const { 12 } else { attributes(op).len() };
+        let choices = |op| if op == Op::Const { 12 } else { attributes(op).len().min(16) };
         // More can go wrong between instructions than within one.
         let instructions = rule.actions.iter().filter(|action| matches!(action, Action::Emit { .. })).count();
-        let least_turns = operations(rule).map(choices).fold(if instructions > 1 { 40 } else { 0 }, usize::max);
+        let least_turns = operations(rule)
+            .map(choices)
+            .fold(if instructions > 1 && !rule.subject.has_vectors() { 40 } else { 0 }, usize::max);
         let start = tests.len();
         for turn in 0..MAX_TURNS {
             if turn >= least_turns && tests.len() >= start + LEAST_TESTS {
@@ -69,6 +71,9 @@ impl<'a> Deriver<'a> {
                 return Err(format!(
                     "matches only a `{name}` of constants, which no optimizer leaves: is its attribute out of place?"
                 ));
+            }
+            if !tree.has_its_vector_operations(machine) {
+                continue;
             }
             let (surroundings, seed) = (Surroundings::ALL[turn % Surroundings::ALL.len()], rng.u64(..));
             let [case, reference] =

@@ -7,6 +7,7 @@
 mod case;
 mod derive;
 mod flags;
+mod intrinsics;
 mod numbers;
 #[cfg(test)]
 mod oracle;
@@ -14,7 +15,9 @@ mod pattern;
 mod program;
 mod scenarios;
 mod setting;
+mod text;
 mod trial;
+pub mod vectors;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -71,7 +74,7 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
         report.failures.push("no comparison could be moved, so `writes flags` is untested".into());
     }
     findings.list_unfired(machine, spec, &chosen, report);
-    Ok(())
+    intrinsics::test(target, spec, &filter, report)
 }
 
 impl Findings {

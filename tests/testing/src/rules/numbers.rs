@@ -9,6 +9,9 @@ pub fn low_bits(bits: u128, ty: Type) -> u128 {
 
 /// The bits of a value of type `ty`. Some are near, or multiples of, one of `others`.
 pub fn sample(rng: &mut Rng, ty: Type, others: &[(Type, u128)]) -> u128 {
+    if ty.is_vector() {
+        return vector(rng, ty, others);
+    }
     let alike: Vec<_> = others.iter().filter(|other| other.0 == ty).collect();
     let other = rng.choice(alike).map(|other| other.1).filter(|_| rng.u8(..5) < 2);
     match other {
@@ -17,6 +20,36 @@ pub fn sample(rng: &mut Rng, ty: Type, others: &[(Type, u128)]) -> u128 {
         None if ty.is_float() => float(rng, ty),
         None => low_bits(integer(rng, ty) as u128, ty),
     }
+}
+
+/// The bits of a 128-bit vector with these lanes.
+pub fn from_lanes(ty: Type, mut lane: impl FnMut(u32) -> u128) -> u128 {
+    (0..ty.lanes()).map(|place| lane(place) << (place * ty.lane().bits())).sum()
+}
+
+pub fn lane_of(bits: u128, ty: Type, place: u32) -> u128 {
+    low_bits(bits >> (place * ty.lane().bits()), ty.lane())
+}
+
+/// Whether a float is not zero, and too small for vector units that flush such numbers, or nearly so.
+pub fn is_tiny(bits: u128, ty: Type) -> bool {
+    !is_zero(bits, ty) && low_bits(bits << 1, ty) >> (fields(ty).1 + 2) == 0
+}
+
+/// Lanes are often related to those of another vector, or all small. No float is tiny.
+fn vector(rng: &mut Rng, ty: Type, others: &[(Type, u128)]) -> u128 {
+    let (lane, other) = (ty.lane(), rng.choice(Vec::from_iter(others.iter().filter(|other| other.0 == ty))));
+    let is_small = rng.u8(..4) == 0;
+    from_lanes(ty, |place| {
+        let beside = Vec::from_iter(other.map(|other| (lane, lane_of(other.1, ty, place))));
+        match sample(rng, lane, &beside) {
+            _ if is_small && lane == Type::F32 => (f32::from(rng.u8(..)) / 4.0).to_bits().into(),
+            _ if is_small && lane == Type::F64 => (f64::from(rng.u8(..)) / 4.0).to_bits().into(),
+            _ if is_small => rng.u32(..lane.bits()).into(),
+            bits if lane.is_float() && is_tiny(bits, lane) => 0,
+            bits => bits,
+        }
+    })
 }
 
 fn related(rng: &mut Rng, ty: Type, other: i64) -> i64 {

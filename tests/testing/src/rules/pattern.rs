@@ -50,6 +50,28 @@ impl Tree {
     }
 }
 
+impl Tree {
+    /// Whether the target has all of the tree's operations on vectors, with the tree's features.
+    pub fn has_its_vector_operations(&self, machine: &Machine) -> bool {
+        self.nodes.values().all(|node| {
+            let Some(op) = node.op.filter(|op| !op.is(frazil::ir::Traits::CONSTANT)) else { return true };
+            let types = op.info().bindings(node.ty, |position| self.nodes[&node.operands[position]].ty);
+            !types.iter().any(|ty| ty.is_vector())
+                || machine.has_vector_operation(op, types, Features(self.setting.features))
+        }) && (machine.has_vectors(Features(self.setting.features))
+            || self.nodes.values().all(|node| !node.ty.is_vector()))
+    }
+
+    /// Makes each attribute that names a lane name one that exists.
+    fn confine_places(&mut self) {
+        let has_place = |node: &Node| node.op.is_some_and(|op| op.info().attribute == Some("place"));
+        let lanes = |(path, node): (&Path, &Node)| (path.clone(), self.nodes[&node.operands[0]].ty.lanes() as u8);
+        for (path, lanes) in Vec::from_iter(self.nodes.iter().filter(|(_, node)| has_place(node)).map(lanes)) {
+            self.nodes.entry(path).and_modify(|node| node.attribute %= lanes);
+        }
+    }
+}
+
 pub struct Pattern<'a> {
     spec: &'a Spec,
     machine: &'a Machine,
@@ -61,7 +83,7 @@ pub struct Pattern<'a> {
 pub fn ir_type(ty: model::Type) -> Type {
     use Type as T;
     let scalars = [T::VOID, T::I1, T::I8, T::I16, T::I32, T::I64, T::I128, T::F16, T::F32, T::F64, T::F80, T::F128];
-    scalars.get(ty.0).copied().unwrap_or(T::V2I64)
+    scalars.get(ty.0).copied().unwrap_or_else(|| T::WHOLE_VECTORS[ty.0 - scalars.len()])
 }
 
 pub fn guards(rule: &Rule) -> impl Iterator<Item = &Term> {
@@ -86,11 +108,13 @@ pub fn operations(rule: &Rule) -> impl Iterator<Item = Op> {
 pub fn attributes(op: Op) -> std::ops::Range<u8> {
     match op.info().attribute {
         None => 0..1,
-        Some("predicate") if op == Op::Fcmp => 1..15,
-        Some("predicate") if op == Op::Icmp => 0..10,
+        Some("predicate") if matches!(op, Op::Fcmp | Op::FcmpMask) => 1..15,
+        Some("predicate") if matches!(op, Op::Icmp | Op::IcmpMask) => 0..10,
         Some("predicate") => 2..10,
         Some("ordering" | "align") => 0..5,
         Some("hint") => 0..8,
+        Some("place") => 0..16,
+        Some("picks") => 0..255,
         Some(_) => 0..2,
     }
 }
@@ -109,10 +133,12 @@ impl<'a> Pattern<'a> {
         self.grow(rng, &mut tree, vec![], self.rule.subject.is_condition.then_some(model::Type::I1))?;
         for node in tree.nodes.values_mut() {
             let choices = attributes(node.op.unwrap_or(Op::Copy));
-            node.attribute = choices.start + (turn % choices.len()) as u8;
+            node.attribute =
+                if choices.len() > 16 { rng.u8(choices) } else { choices.start + (turn % choices.len()) as u8 };
             self.draw_constant(rng, node);
         }
         for _ in 0..MAX_DRAWS {
+            tree.confine_places();
             let Some(failed) = guards(self.rule).find(|guard| self.fails(guard, &tree)) else {
                 let asks_for_use = |variable: &Variable| matches!(variable, Variable::Fact("is_used", _));
                 tree.is_used |= !guards(self.rule).flat_map(variables).any(|variable| asks_for_use(&variable));
@@ -136,6 +162,13 @@ impl<'a> Pattern<'a> {
         if !matches!(node.op, Some(Op::Const | Op::Fconst | Op::WideConst)) {
             return;
         }
+        if node.ty.is_vector() && rng.u8(..4) != 0 {
+            let number = rng.choice([&self.bounds[..], &[0, 1]].concat()).unwrap_or(0);
+            let number = if rng.u8(..8) == 0 { rng.i64(0..256) } else { number };
+            let ty = if rng.u8(..4) == 0 { Type::V16I8 } else { node.ty };
+            node.bits = numbers::from_lanes(ty, |_| numbers::low_bits(number as u128, ty.lane()));
+            return;
+        }
         node.bits = match rng.choice(&self.bounds).filter(|_| node.op != Some(Op::WideConst) && rng.bool()) {
             Some(bound) => numbers::low_bits(bound.wrapping_add([0, 0, 1, -1][rng.usize(..4)]) as u128, node.ty),
             None => numbers::sample(rng, node.ty, &[]),
@@ -153,6 +186,15 @@ impl<'a> Pattern<'a> {
                     if node.ty.is_float() { node.bits as i64 } else { node.ty.wrap(node.bits as i64) }
                 }
                 Variable::Fact("is_used", path) => (tree.is_used || !path.is_empty()).into(),
+                Variable::Fact(fact @ ("is_splat" | "first_lane" | "low_half" | "high_half"), path) => {
+                    let Node { bits, ty, .. } = *tree.nodes.get(path)?;
+                    match *fact {
+                        "is_splat" => (bits.rotate_left(ty.lane().bits()) == bits).into(),
+                        "first_lane" => ty.lane().wrap(bits as i64),
+                        "low_half" => bits as i64,
+                        _ => (bits >> 64) as i64,
+                    }
+                }
                 Variable::Fact("is_zero", path) => {
                     tree.nodes.get(path).map(|node| node.op.is_some() && node.bits == 0)?.into()
                 }

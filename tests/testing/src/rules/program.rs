@@ -72,14 +72,20 @@ pub fn object(machine: &'static Machine, cases: &[&Code]) -> Result<Vec<u8>> {
 
 /// Gives the outcome of each case's trials.
 pub fn run(tools: Tools<'_>, object: &[u8], cases: &[&Runnable]) -> Result<Vec<Vec<Outcome>>> {
+    run_linked(tools, &[object], cases)
+}
+
+/// The same for cases that are spread over several objects.
+pub fn run_linked(tools: Tools<'_>, objects: &[&[u8]], cases: &[&Runnable]) -> Result<Vec<Vec<Outcome>>> {
     if cases.is_empty() {
         return Ok(Vec::new());
     }
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
-    std::fs::write(folder.join("cases.o"), object)?;
+    let names: Vec<_> = (0..objects.len()).map(|n| format!("cases{n}.o")).collect();
+    names.iter().zip(objects).try_for_each(|(name, object)| std::fs::write(folder.join(name), object))?;
     std::fs::write(folder.join("driver.c"), include_str!("driver.c"))?;
-    tools.compile(folder, "-no-pie driver.c cases.o -lm -latomic -o cases")?;
+    tools.compile(folder, &format!("-no-pie driver.c {} -lm -latomic -o cases", names.join(" ")))?;
 
     let mut records = Vec::new();
     for (number, case) in cases.iter().enumerate() {

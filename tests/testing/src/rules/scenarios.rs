@@ -53,8 +53,7 @@ pub fn may_retry(rule: &Rule) -> bool {
         .any(|op| matches!(op, AtomicSwap | AtomicAdd | AtomicAnd | AtomicOr | AtomicXor | Cmpxchg | CmpxchgWide))
 }
 
-/// Whether a rule matches something that means nothing to the interpreter, or that only the selector makes, such
-/// as a vector.
+/// Whether a rule matches something that means nothing to the interpreter, or that only the selector makes.
 pub fn is_needed_for(rule: &Rule) -> bool {
     use Op::*;
     let needs_machine = |op| {
@@ -62,7 +61,7 @@ pub fn is_needed_for(rule: &Rule) -> bool {
             || matches!(op, CallTo | JumpTo | ReturnToCaller | PushArgument | PushResult | PopResult | CopyBytes)
             || matches!(op, FillVaList | VaCopy | StackGuard | ProbeStack | NextArgument | CycleCount)
     };
-    operations(rule).any(needs_machine) || rule.subject.types.iter().flatten().any(|ty| ty.is_vector())
+    operations(rule).any(needs_machine)
 }
 
 /// Runs the scenarios as a static program, as a position-independent one, and as a shared library: each with

@@ -39,7 +39,9 @@ impl Setting {
     }
 
     pub fn sample(rng: &mut Rng, machine: &Machine, switches: u64) -> Self {
-        Self::new(machine, switches, rng.u64(..), if rng.u8(..4) == 0 { Level::Om1 } else { Level::O2 })
+        // A feature brings those that it builds on, so the early ones are seldom off unless all later ones are.
+        let allowed = if rng.bool() { u64::MAX } else { !(u64::MAX << rng.usize(2..=machine.features.len().min(63))) };
+        Self::new(machine, switches, rng.u64(..) & allowed, if rng.u8(..4) == 0 { Level::Om1 } else { Level::O2 })
     }
 
     pub fn is_pic(&self) -> bool {

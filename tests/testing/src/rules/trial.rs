@@ -53,7 +53,22 @@ fn interpret(case: &Case, before: Vec<u8>) -> Result<Trial, Stop> {
         ending => ending?,
     };
     let after: Option<_> = interpreter.memory.bytes(area, size)?.iter().copied().collect();
-    Ok(Trial { before, after: Some(after.ok_or(Stop::Undefined("an undefined result"))?) })
+    let after: Vec<u8> = after.ok_or(Stop::Undefined("an undefined result"))?;
+    let is_changed_to_tiny =
+        |lane: Cell| numbers::is_tiny(read(&after, &lane), lane.ty) && read(&after, &lane) != read(&before, &lane);
+    if case.cells.iter().filter(|cell| cell.ty == Type::V4F32).flat_map(lanes).any(is_changed_to_tiny) {
+        return Err(Stop::Undefined("a result that a vector unit may flush"));
+    }
+    Ok(Trial { before, after: Some(after) })
+}
+
+/// A cell for each lane of a cell.
+fn lanes(&Cell { offset, ty, content }: &Cell) -> impl Iterator<Item = Cell> {
+    (0..ty.lanes()).map(move |place| Cell {
+        offset: offset + (place * ty.lane().bytes()) as usize,
+        ty: ty.lane(),
+        content,
+    })
 }
 
 fn read(area: &[u8], cell: &Cell) -> u128 {
@@ -73,9 +88,10 @@ pub fn agree(function: &Function, cells: &[Cell], expected: &[u8], found: &[u8])
     use Op::*;
     let has = |ops: &[Op]| function.insts.iter().any(|inst| ops.contains(&inst.op));
     let computes =
-        has(&[Fadd, Fsub, Fmul, Fdiv, Frem, Fma, Sqrt, Floor, Ceil, Ftrunc, Rint, Fmin, Fmax, Fpext, Fptrunc]);
+        has(&[Fadd, Fsub, Fmul, Fdiv, Frem, Fma, Sqrt, Floor, Ceil, Ftrunc, Rint, Fmin, Fmax, Fpext, Fptrunc])
+            || has(&[ConvertLow, ConvertNarrow]);
     let mut found = found.to_vec();
-    for cell in cells.iter().filter(|cell| cell.ty.is_float()) {
+    for cell in &Vec::from_iter(cells.iter().flat_map(lanes).filter(|cell| cell.ty.is_float())) {
         let both = [read(expected, cell), read(&found, cell)];
         let are = |test: fn(u128, Type) -> bool| both.iter().all(|&bits| test(bits, cell.ty));
         if computes && are(numbers::is_nan) || has(&[Fmin, Fmax]) && are(numbers::is_zero) {

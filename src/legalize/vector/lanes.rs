@@ -2,14 +2,14 @@
 //!
 //! In memory and in a bitcast, the lanes lie bit against bit, the first lowest.
 
-use super::emitter::{Emitter, Parts, Split};
-use super::rebuild::refusal;
 use crate::error::Result;
 use crate::ir::{Inst, Op, Predicate, Traits, Type, Value};
+use crate::legalize::emitter::{Emitter, Parts, Split};
+use crate::legalize::rebuild::refusal;
 
 impl Emitter<'_> {
-    /// Replaces an instruction that has a vector as an operand or as its result.
-    pub fn vector_operation(&mut self, inst: Inst, operands: &[Split]) -> Result<Parts> {
+    /// Replaces an instruction whose vectors are given as their lanes, and gives the lanes of its result.
+    pub(super) fn lane_by_lane(&mut self, inst: Inst, operands: &[Split]) -> Result<Parts> {
         let (op, lane, lanes) = (inst.op, inst.ty.lane(), inst.ty.lanes() as usize);
         Ok(match (op, operands) {
             (Op::BuildVector, _) => self.collect(lanes, |out, index| out.low(operands[index].parts)),
@@ -79,7 +79,7 @@ impl Emitter<'_> {
         self.choose(here, chosen, other)
     }
 
-    /// The same bits as lanes of `ty`. A scalar counts as one lane.
+    /// The same bits as lanes of `ty`. A scalar counts as one lane. The last lane is filled up with zeros.
     pub fn regroup(&mut self, value: Split, ty: Type) -> Parts {
         let (from, to) = (value.ty.lane(), ty.lane());
         if from.bits() == to.bits() {
@@ -88,7 +88,7 @@ impl Emitter<'_> {
         let sources = self.map(value.parts, |out, lane| out.reinterpret(lane, integer_like(from)));
         self.collect(ty.lanes() as usize, |out, place| {
             let start = place as u32 * to.bits();
-            let overlapping = start / from.bits()..(start + to.bits()).div_ceil(from.bits());
+            let overlapping = start / from.bits()..(start + to.bits()).div_ceil(from.bits()).min(sources.len() as u32);
             let bits = overlapping.fold(Value::NONE, |below, source| {
                 let source_start = source * from.bits();
                 let lowered =

@@ -1,0 +1,232 @@
+//! How vectors cross calls, as LLVM has them do, and how they enter inline assembly and intrinsics.
+//!
+//! A vector goes in registers if it fills some, or does once more lanes are added or its integer lanes are widened.
+//! Any other goes lane by lane.
+
+use super::{is_mask, shaped};
+use crate::error::{Error, Result};
+use crate::ir::{Convention, Grouping, Inst, Op, Param, Passing, Signature, Type, Value};
+use crate::legalize::emitter::{Emitter, Parts, Split};
+use crate::legalize::rebuild::refusal;
+use crate::target::VectorPassing;
+
+/// What the vectors at hand are about to cross.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Crossing {
+    #[default]
+    Refused,
+    Lanes,
+    Registers {
+        /// Whether there are vectors of 64 bits too.
+        has_halves: bool,
+        /// Whether one of 128 bits goes as two of those.
+        splits: bool,
+        /// Whether one of more bits would go in a register that the specs lack.
+        refuses_wide: bool,
+    },
+    Intrinsic,
+}
+
+/// How one vector crosses.
+#[derive(Clone, Copy)]
+enum Route {
+    /// Each lane as a scalar of this type.
+    Lanes(Type),
+    /// Through memory, as these bytes.
+    Bytes(Type),
+    /// As a vector of type `shape`, whose bits fill some values of type `carrier`.
+    Registers { shape: Type, carrier: Type },
+}
+
+impl Emitter<'_> {
+    /// Says that the vectors that follow are in this signature.
+    pub fn cross_call(&mut self, signature: Signature) -> Result<()> {
+        let (Some(machine), features) = (self.vectors.machine, self.vectors.features.0) else { return Ok(()) };
+        let convention = machine.convention_of(&signature)?;
+        let has_halves = convention.vectors == VectorPassing::Promoted;
+        self.vectors.crossing = match convention.vectors {
+            VectorPassing::Refused => Crossing::Refused,
+            _ if !self.vectors.has_registers || convention.vectors_need & !features != 0 => Crossing::Lanes,
+            _ => Crossing::Registers {
+                has_halves,
+                splits: has_halves && convention.arguments[Type::V2I64.index()].is_empty(),
+                // No other compiler's code calls a function of the fast convention.
+                refuses_wide: convention.wider_vectors_with & features != 0
+                    && signature.convention != Convention("fast"),
+            },
+        };
+        self.vectors.packed_result = Type::VOID;
+        let [Param { ty, .. }] = *self.function.params(signature.results) else { return Ok(()) };
+        let Some(Route::Lanes(lane)) = ty.is_vector().then(|| self.route(ty, Op::Return)).transpose()? else {
+            return Ok(());
+        };
+        let carrier = if lane == Type::F16 {
+            Type::F32
+        } else if lane.is_integer() {
+            self.word
+        } else {
+            lane
+        };
+        let count = (ty.lanes() * lane.bits().div_ceil(carrier.bits())) as usize;
+        let fit = |count| convention.assign_results(machine, &vec![Param::from(carrier); count]).is_some();
+        if fit(count) {
+            return Ok(());
+        }
+        let could_be_stacked =
+            convention.stacked_results.contains(Type::F80) && !convention.stacked_results.contains(lane);
+        if lane.is_float() && could_be_stacked && fit(count.saturating_sub(2)) {
+            return Err(Error::unsupported(format_args!(
+                "a result of the vector type {ty}, which would end on the stack of floats"
+            )));
+        }
+        // Lanes that do not all fit in registers go through memory, where they lie as in a stored vector.
+        if ty.whole_vector().is_none() && lane != Type::F80 {
+            self.vectors.packed_result = ty;
+        }
+        Ok(())
+    }
+
+    /// Amends the first of the `count` parameters or results that a vector became.
+    pub fn place_vector(&self, ty: Type, count: usize, first: &mut Param) {
+        let (pair, size) = (2 * self.word.bytes(), ty.bytes().next_power_of_two());
+        first.passing = if self.is_packed(ty) { Passing::StructReturn } else { Passing::Plain };
+        if self.vectors.are_results {
+            first.align_log2 = size.min(16).ilog2() as u8;
+        } else if first.ty.is_float() && count > 1 && matches!(ty.bits(), 64 | 128) {
+            // The floats of what would be one register stay together.
+            (first.grouping, first.size, first.align_log2) = (Grouping::Members, count as u32, pair.ilog2() as u8);
+        } else if first.ty.bits() <= self.width && size >= pair {
+            // Where places come in aligned pairs, the first lane takes the alignment of the whole.
+            (first.grouping, first.size, first.align_log2) = (Grouping::Words, 1, pair.ilog2() as u8);
+        }
+    }
+
+    fn is_packed(&self, ty: Type) -> bool {
+        self.vectors.are_results && ty == self.vectors.packed_result
+    }
+
+    /// Says that the vectors that follow are operands of inline assembly.
+    pub fn cross_assembly(&mut self) {
+        let convention = self.vectors.machine.and_then(|machine| machine.convention(Convention::C).ok());
+        let has_halves = convention.is_some_and(|convention| convention.vectors == VectorPassing::Promoted);
+        let in_registers = Crossing::Registers { has_halves, splits: false, refuses_wide: false };
+        self.vectors.packed_result = Type::VOID;
+        self.vectors.crossing = if self.vectors.has_registers { in_registers } else { Crossing::Lanes };
+    }
+
+    /// Says that the vectors that follow are operands of an intrinsic.
+    pub fn cross_intrinsic(&mut self) {
+        self.vectors.packed_result = Type::VOID;
+        self.vectors.crossing = if self.vectors.has_registers { Crossing::Intrinsic } else { Crossing::Refused };
+    }
+
+    fn route(&self, ty: Type, op: Op) -> Result<Route> {
+        let (lane, lanes) = (ty.lane(), ty.lanes());
+        let (has_halves, splits) = match self.vectors.crossing {
+            Crossing::Refused => return Err(refusal(op, ty)),
+            // LLVM passes these in no settled way.
+            Crossing::Lanes | Crossing::Registers { has_halves: true, .. } if lane == Type::F16 => {
+                return Err(refusal(op, ty));
+            }
+            _ if self.is_packed(ty) => {
+                return Type::vector(Type::I8, ty.bytes()).map(Route::Bytes).ok_or_else(|| refusal(op, ty));
+            }
+            Crossing::Lanes => return Ok(Route::Lanes(lane)),
+            Crossing::Intrinsic => {
+                return Ok(Route::Registers { shape: ty, carrier: ty.whole_vector().ok_or_else(|| refusal(op, ty))? });
+            }
+            Crossing::Registers { refuses_wide: true, .. } if lanes > 1 && lanes * lane.bits().max(8) > 128 => {
+                return Err(Error::unsupported(format_args!(
+                    "the vector type {ty} in `{}`, which these features pass in a register of more than 128 bits",
+                    op.info().name
+                )));
+            }
+            Crossing::Registers { has_halves, splits, .. } => (has_halves, splits),
+        };
+        let held = if lane == Type::F16 { shaped(ty, Type::I16) } else { ty };
+        let (is_regular, least) = (held.whole_vector().is_some(), if has_halves { 64 } else { 128 });
+        let rounded = lanes.next_power_of_two() * lane.bits();
+        let widened = |size: u32| Some(size / lanes).filter(|&bits| bits >= lane.bits().max(8)).and_then(Type::integer);
+        let shape = match lanes.is_power_of_two() {
+            _ if lanes == 1 && held == ty => None,
+            true if is_regular && (rounded >= least || !has_halves) => Some(held),
+            true if lane.is_integer() => widened(least).or(widened(128)).map(|lane| shaped(ty, lane)),
+            false if is_regular && (rounded == least || rounded == 128 || held != ty && rounded < 128) => Some(held),
+            _ => None,
+        };
+        Ok(match shape {
+            Some(shape) if splits || has_halves && shape.bits() <= 64 => Route::Registers { shape, carrier: Type::F64 },
+            Some(shape) => Route::Registers { shape, carrier: Type::V2I64 },
+            None => Route::Lanes(if has_halves && lane == Type::I64 { Type::F64 } else { lane }),
+        })
+    }
+
+    /// The type and the number of the values in which a vector crosses.
+    pub fn vector_carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
+        Ok(match self.route(ty, op)? {
+            Route::Lanes(lane) => (lane, ty.lanes() as usize),
+            Route::Bytes(bytes) => (Type::I8, bytes.lanes() as usize),
+            Route::Registers { shape, carrier } => (carrier, shape.bits().div_ceil(carrier.bits()) as usize),
+        })
+    }
+
+    /// The values in which a vector crosses. It has been seen to have a carrier.
+    pub fn send_vector(&mut self, value: Split) -> Parts {
+        match self.route(value.ty, Op::Call).expect("the signature has been checked") {
+            Route::Bytes(bytes) => {
+                let parts = self.unpack(value);
+                self.regroup(Split { parts, ..value }, bytes)
+            }
+            Route::Lanes(lane) => {
+                let parts = self.unpack(value);
+                self.regroup(Split { parts, ..value }, shaped(value.ty, lane))
+            }
+            Route::Registers { shape, carrier } => {
+                let mut pieces = self.converted(value, shape);
+                if shape.lanes() == 1 {
+                    pieces = self.pack_as(shape.whole_vector().unwrap_or(carrier), pieces);
+                }
+                if carrier.is_vector() {
+                    return self.cast_all(pieces, carrier);
+                }
+                let doubles = self.cast_all(pieces, Type::V2F64);
+                self.collect(shape.bits().div_ceil(64) as usize, |out, at| out.extract(out.at(doubles, at / 2), at % 2))
+            }
+        }
+    }
+
+    /// The parts of the vector that has crossed in `carriers`.
+    pub fn receive_vector(&mut self, ty: Type, carriers: Parts) -> Parts {
+        match self.route(ty, Op::Call).expect("the signature has been checked") {
+            Route::Bytes(bytes) => {
+                let lanes = self.regroup(Split { ty: bytes, parts: carriers }, ty);
+                self.pack(ty, lanes)
+            }
+            Route::Lanes(lane) => {
+                let lanes = self.regroup(Split { ty: shaped(ty, lane), parts: carriers }, ty);
+                self.pack(ty, lanes)
+            }
+            Route::Registers { shape, carrier } => {
+                let pieces = if carrier.is_vector() { carriers } else { self.pack_as(Type::V2F64, carriers) };
+                let mut parts = self.cast_all(pieces, shape.whole_vector().unwrap_or(carrier));
+                if shape.lanes() == 1 {
+                    parts = self.unpack(Split { ty: shape, parts });
+                }
+                self.converted(Split { ty: shape, parts }, ty)
+            }
+        }
+    }
+
+    /// A vector with its lanes widened, narrowed or reinterpreted.
+    fn converted(&mut self, value: Split, ty: Type) -> Parts {
+        let op = match ty.bits().cmp(&value.ty.bits()) {
+            _ if ty == value.ty => return value.parts,
+            std::cmp::Ordering::Less => Op::Trunc,
+            std::cmp::Ordering::Equal => Op::Bitcast,
+            std::cmp::Ordering::Greater if is_mask(value.ty) => Op::Sext,
+            std::cmp::Ordering::Greater => Op::Zext,
+        };
+        let inst = Inst { op, attribute: 0, ty, args: [Value(0); 3] };
+        self.vector_operation(inst, &[value]).expect("any lanes can be converted one by one")
+    }
+}
