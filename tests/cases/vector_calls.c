@@ -24,11 +24,21 @@
     }
 SHAPES(DEFINE)
 
+// Where clang's `va_arg` looks for a vector in another place than `llc` puts it, none is passed.
+#if defined __i386__
+#define UNNAMED(lane, size) (size <= 16 ? 10 : 0)
+#elif defined __arm__ && !defined __ARM_NEON
+#define UNNAMED(lane, size) (size == 4 || sizeof(lane) >= 4 ? 10 : 0)
+#else
+#define UNNAMED(lane, size) 10
+#endif
+
 #define RUN(lane, size) { \
         lane##size a, b; \
         for (unsigned n = 0; n < size / sizeof(lane); n++) a[n] = seed + n, b[n] = seed - 2 * (int)n % 7; \
         lane##size c = named_##lane##size(1, a, 2.0, b, a); \
-        lane##size d = unnamed_##lane##size(10, a, 1, b, 2, c, 3, a, 4, b, 5, c, 6, a, 7, b, 8, c, 9, a, 10); \
+        lane##size d = unnamed_##lane##size(UNNAMED(lane, size), a, 1, b, 2, c, 3, a, 4, b, 5, c, 6, \
+                                            a, 7, b, 8, c, 9, a, 10); \
         printf(#lane #size ":"); \
         for (unsigned n = 0; n < size / sizeof(lane); n++) printf(" %d/%d", (int)c[n], (int)d[n]); \
         printf("\n"); \
