@@ -184,6 +184,8 @@ pub struct Attributes {
     /// The stack may be less aligned on entry than the convention says.
     pub realign_stack: bool,
     pub optimize_size: bool,
+    /// Every callee-saved register is in the frame, where a garbage collector finds it.
+    pub saves_all_registers: bool,
     pub no_jump_tables: bool,
     /// Float and vector registers serve only values of those types.
     pub no_implicit_float: bool,

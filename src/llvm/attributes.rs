@@ -43,6 +43,8 @@ pub struct FunctionAttributes {
     pub no_tail_calls: bool,
     /// The function may use the constrained float intrinsics.
     pub is_strict: bool,
+    /// The function first calls `mcount`, for `gprof`.
+    pub counts_calls: bool,
     no_unwind: bool,
     unwind_table: bool,
     probes_stack: bool,
@@ -112,6 +114,7 @@ impl FunctionAttributes {
                     _ => FramePointer::All,
                 }
             }
+            b"instrument-function-entry-inlined" if text == b"mcount" => self.counts_calls = true,
             b"nocf_check" => self.untracked = true,
             b"no-jump-tables" => self.kept.no_jump_tables = text == b"true",
             b"noimplicitfloat" => self.kept.no_implicit_float = true,
@@ -142,6 +145,7 @@ impl FunctionAttributes {
         self.probes_stack |= other.probes_stack;
         self.probe_size = other.probe_size.or(self.probe_size);
         self.untracked |= other.untracked;
+        self.counts_calls |= other.counts_calls;
         self.is_strict |= other.is_strict;
         self.traps_by_call |= other.traps_by_call;
         self.refused = self.refused.take().or_else(|| other.refused.clone());

@@ -253,14 +253,14 @@ impl<'a> Source<'a> {
                 GlobalKind::Variable(initializers.variable(declaration.ty, initializer, read_only)?)
             }
             Entity::Variable { .. } => GlobalKind::ExternalVariable,
+            Entity::Alias(aliasee) if let Some(resolver) = self.resolver_at(scope, aliasee)? => {
+                self.indirect_function(scope, resolver)?
+            }
             Entity::Alias(aliasee) => {
                 let (target, offset) = self.definition_at(scope, aliasee)?;
                 GlobalKind::Alias { target, offset, size: self.types[declaration.ty].size }
             }
-            Entity::Indirect(resolver) => match self.definition_at(scope, resolver)? {
-                (resolver, 0) => GlobalKind::Indirect { resolver },
-                _ => return Err(Error::invalid("a resolver must be a function")),
-            },
+            Entity::Indirect(resolver) => self.indirect_function(scope, resolver)?,
         };
         let is_defined = !matches!(kind, GlobalKind::ExternalFunction | GlobalKind::ExternalVariable);
         let linkage = match declaration.linkage {
@@ -339,6 +339,20 @@ impl<'a> Source<'a> {
             Some(Folded { target: Some(Place::Global(target)), minus: None, addend }) => Some((target, addend)),
             _ => None,
         })
+    }
+
+    fn indirect_function(&self, scope: &Scope<'_>, resolver: ConstantId) -> Result<GlobalKind> {
+        match self.definition_at(scope, resolver)? {
+            (resolver, 0) => Ok(GlobalKind::Indirect { resolver }),
+            _ => Err(Error::invalid("a resolver must be a function")),
+        }
+    }
+
+    /// The resolver of the indirect function that a pointer points to, if it does.
+    fn resolver_at(&self, scope: &Scope<'_>, pointer: ConstantId) -> Result<Option<ConstantId>> {
+        let Some((target, 0)) = self.pointee(scope, pointer)? else { return Ok(None) };
+        let entity = self.declarations[self.symbols[target] as usize].entity;
+        Ok(if let Entity::Indirect(resolver) = entity { Some(resolver) } else { None })
     }
 
     /// The definition and offset that a pointer leads to, through any aliases.

@@ -332,6 +332,9 @@ impl Selector<'_> {
             frame.allocatable &= !machine.base_pointer.bit();
             frame.written |= machine.base_pointer.bit();
         }
+        if attributes.saves_all_registers {
+            frame.written |= own.preserved & frame.allocatable;
+        }
         frame.excluded = frame.allocatable & self.session.options.excluded_units;
         frame.allocatable &= !frame.excluded;
         (frame.preserved, frame.stack_align) = (own.preserved, own.convention.stack_align);

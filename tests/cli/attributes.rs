@@ -58,6 +58,14 @@ fn a_note_says_which_checks_of_control_flow_the_code_is_fit_for() {
 }
 
 #[test]
+fn gprof_counts_the_calls() {
+    let folder = Folder::with("in.c", "void called(void) {} int main(void) { for (int n = 0; n < 37; n++) called(); }");
+    folder.output("clang-22 -pg -emit-llvm -c in.c && frazil in.bc -o out.o && gcc -pg out.o && ./a.out");
+    let profile = folder.output("gprof --brief --flat-profile");
+    assert!(profile.lines().any(|line| line.contains(" 37 ") && line.ends_with("called")), "{profile}");
+}
+
+#[test]
 fn safeguards_that_a_target_lacks_are_refused() {
     let folder = Folder::with("in.c", SOURCE);
     for (flags, name) in [

@@ -161,6 +161,9 @@ impl<'a> Translator<'a> {
         let fixed_params = ty.variadic.then_some(params.end);
         self.function.signature = Signature { convention: convention(number)?, params, results, fixed_params };
         self.begin_guard(attributes.function.protection);
+        if attributes.function.counts_calls {
+            self.function.call_runtime("mcount", &[], &[]);
+        }
         Ok(())
     }
 

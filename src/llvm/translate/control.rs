@@ -124,7 +124,24 @@ impl Translator<'_> {
     #[inline]
     pub fn branch(&mut self, condition: Value, targets: [Block; 2]) -> Result<()> {
         self.expect_scalar(condition, Type::I1)?;
-        self.end(Op::Branch, &[condition], &targets)
+        match self.function.as_const(condition) {
+            None => self.end(Op::Branch, &[condition], &targets),
+            Some(holds) => self.known_branch(if holds != 0 { targets } else { [targets[1], targets[0]] }),
+        }
+    }
+
+    /// Code that `__builtin_constant_p` rules out may call what is defined nowhere, so it must become unreachable.
+    /// A block that nothing reaches keeps the other edge, for the phis that name it.
+    #[cold]
+    fn known_branch(&mut self, [taken, other]: [Block; 2]) -> Result<()> {
+        let block = self.block;
+        self.jump(taken)?;
+        let unreached = self.function.new_block();
+        self.function.blocks[unreached].phi_name = self.function.blocks[block].phi_name;
+        self.begin_block(unreached);
+        self.jump(other)?;
+        self.block = block;
+        Ok(())
     }
 
     /// `operands` are the value and then the cases; `targets` are the default and then one for each case.

@@ -48,6 +48,7 @@ pub enum Intrinsic {
     Number(i8),
     CycleCount,
     Vector(VectorIntrinsic),
+    SaveRegisters,
     Prefetch,
     Mask,
     IsConstant,
@@ -176,6 +177,7 @@ impl Intrinsic {
             "eh.sjlj.setjmp" => SetJump,
             "eh.sjlj.longjmp" => LongJump,
             "get.rounding" | "flt.rounds" => RoundingMode,
+            "eh.unwind.init" => SaveRegisters,
             "readcyclecounter" => CycleCount,
             "readsteadycounter" | "get.dynamic.area.offset" => Number(0),
             "allow.ubsan.check" => Number(1),
@@ -245,6 +247,10 @@ impl Translator<'_> {
                 if self.immediate(is_data, 1)? == 1 {
                     self.function.operation(Op::Prefetch, hint as u8, Type::VOID, &[self.address(address)?]);
                 }
+                smallvec![]
+            }
+            (Intrinsic::SaveRegisters, []) => {
+                self.function.attributes.saves_all_registers = true;
                 smallvec![]
             }
             (Intrinsic::ClearCache, &[start, end]) => {
