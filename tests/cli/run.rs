@@ -75,3 +75,55 @@ fn nothing_runs_if_a_symbol_is_missing() {
     assert_eq!(folder.read("out"), b"");
     assert!(Folder::with_c("int main = 1;").error("frazil run in.bc").contains("no function `main`"));
 }
+
+#[test]
+fn a_cpp_program_throws_and_destroys() {
+    let folder = Folder::with_c("");
+    folder.write("in.cc", include_str!("program.cc"));
+    let printed = folder.output("clang++-22 -O2 -c -emit-llvm in.cc -o in.bc && frazil run in.bc");
+    assert_eq!(printed, include_str!("program.out"));
+}
+
+#[test]
+fn a_rust_program_panics_and_starts_threads() {
+    let folder = Folder::with_c("");
+    folder.write(
+        "in.rs",
+        r#"thread_local!(static NAME: String = std::env::args().nth(1).unwrap_or_default());
+        fn main() {
+            std::panic::set_hook(Box::new(|_| ()));
+            let failed = std::thread::spawn(|| NAME.with(|name| assert_eq!(name.len(), 99))).join().is_err();
+            let caught = std::panic::catch_unwind(|| std::panic::panic_any(vec![1.5, 2.0])).unwrap_err();
+            println!("{failed} {:?} {}", caught.downcast_ref::<Vec<f64>>(), NAME.with(String::clone));
+        }"#,
+    );
+    let line = "rustc -O --emit=llvm-bc in.rs -C lto && frazil run in.bc word";
+    assert_eq!(folder.output(line), "true Some([1.5, 2.0]) word\n");
+}
+
+#[test]
+fn a_library_is_loaded() {
+    let folder = Folder::with_c("int seven(void); int main(void) { return seven(); }");
+    folder.write("seven.c", "int seven(void) { return 7; }");
+    let finished = folder.shell("gcc -shared seven.c -o seven.so && frazil run -load ./seven.so in.bc");
+    assert_eq!(status(&finished), Some(7));
+    assert!(folder.error("frazil run -load ./absent.so in.bc").contains("cannot load ./absent.so"));
+}
+
+#[test]
+fn gdb_and_perf_are_told_the_names() {
+    let folder = Folder::with_c(
+        r#"#include <stdio.h>
+        #include <unistd.h>
+        __attribute__((noinline)) void inner(void) { printf("%d %lx\n", getpid(), (long)inner); }
+        int main(void) { inner(); }"#,
+    );
+    let gdb = format!("gdb -nx -batch -iex 'set debuginfod enabled off' -ex 'set breakpoint pending on' -ex 'break inner' -ex run --args {} run", env!("CARGO_BIN_EXE_frazil"));
+    assert!(folder.shell(&format!("{gdb} -gdb-names in.bc")).stdout.contains(" in inner ()"));
+    let printed = folder.output("frazil run -perf-names in.bc");
+    let (process, address) = printed.trim().split_once(' ').unwrap();
+    let path = format!("/tmp/perf-{process}.map");
+    let map = std::fs::read_to_string(&path).unwrap();
+    std::fs::remove_file(path).unwrap();
+    assert!(map.lines().any(|line| line.starts_with(address) && line.ends_with(" inner")), "{map}");
+}
