@@ -184,6 +184,21 @@ impl Function {
         self.push(Op::Store, align_log2, Type::VOID, [address, value, NO])
     }
 
+    /// The processor's count of cycles, as an `i64`.
+    pub fn cycle_count(&mut self) -> Value {
+        let count = self.operation(Op::CycleCount, 0, self.word, &[]);
+        let [low, high] = [0, 1].map(|n| self.resize(count.result(n), Type::I64, false));
+        let high = self.binary_const(Op::Shl, high, 32);
+        self.binary(Op::Or, low, high)
+    }
+
+    /// Takes a scalar of at most 64 bits from a `va_list`.
+    pub fn next_argument(&mut self, list: Value, ty: Type) -> Value {
+        let size = self.constant(self.word, ty.bytes().next_multiple_of(4).into());
+        let address = self.operation(Op::NextArgument, ty.is_float().into(), self.word, &[list, size]);
+        self.load(ty, address, 2)
+    }
+
     /// A phi. Inputs that are not made yet can be set later through [`Function::operands_mut`].
     pub fn phi(&mut self, ty: Type, inputs: impl IntoIterator<Item = (Block, Value)>) -> Value {
         let (start, first_block) = (self.operand_pool.len(), self.phi_blocks.len());

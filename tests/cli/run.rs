@@ -97,7 +97,8 @@ fn a_rust_program_panics_and_starts_threads() {
             println!("{failed} {:?} {}", caught.downcast_ref::<Vec<f64>>(), NAME.with(String::clone));
         }"#,
     );
-    let line = "rustc -O --emit=llvm-bc in.rs -C lto && frazil run in.bc word";
+    let line = "rustc -O -C prefer-dynamic --emit=llvm-bc in.rs && \
+                frazil run -load $(rustc --print target-libdir)/libstd-*.so in.bc word";
     assert_eq!(folder.output(line), "true Some([1.5, 2.0]) word\n");
 }
 
@@ -115,15 +116,18 @@ fn gdb_and_perf_are_told_the_names() {
     let folder = Folder::with_c(
         r#"#include <stdio.h>
         #include <unistd.h>
-        __attribute__((noinline)) void inner(void) { printf("%d %lx\n", getpid(), (long)inner); }
-        int main(void) { inner(); }"#,
+        __attribute__((noinline)) void in_memory(void) { printf("%d %lx\n", getpid(), (long)in_memory); }
+        int main(void) { in_memory(); }"#,
     );
-    let gdb = format!("gdb -nx -batch -iex 'set debuginfod enabled off' -ex 'set breakpoint pending on' -ex 'break inner' -ex run --args {} run", env!("CARGO_BIN_EXE_frazil"));
-    assert!(folder.shell(&format!("{gdb} -gdb-names in.bc")).stdout.contains(" in inner ()"));
+    let gdb = format!(
+        "gdb -nx -batch -iex 'set debuginfod enabled off' -ex 'set breakpoint pending on' -ex 'break in_memory' -ex run --args {} run",
+        env!("CARGO_BIN_EXE_frazil")
+    );
+    assert!(folder.shell(&format!("{gdb} -gdb-names in.bc")).stdout.contains(" in in_memory ()"));
     let printed = folder.output("frazil run -perf-names in.bc");
     let (process, address) = printed.trim().split_once(' ').unwrap();
     let path = format!("/tmp/perf-{process}.map");
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
-    assert!(map.lines().any(|line| line.starts_with(address) && line.ends_with(" inner")), "{map}");
+    assert!(map.lines().any(|line| line.starts_with(address) && line.ends_with(" in_memory")), "{map}");
 }

@@ -33,10 +33,14 @@ fn unnamed_arguments_reach_the_c_library() {
     let direct = module.declare_function("snprintf", &named.clone().variadic(), Linkage::Import).unwrap();
     let listed = module.declare_function("vsnprintf", &named.clone().with_param(word), Linkage::Import).unwrap();
     let own = define(&mut module, ("own", Linkage::Local), &named.variadic(), |f| {
-        let list = f.va_list();
-        let (copy, [buffer, size, format]) = (f.va_copy(list), [0, 1, 2].map(|index| f.param(index)));
-        f.call(listed, &[buffer, size, format, list]);
-        f.call(listed, &[buffer, size, format, copy])
+        let (list, [buffer, size, format]) = (f.va_start(), [0, 1, 2].map(|index| f.param(index)));
+        let copy = f.va_copy(list);
+        let [first, second, third] = [Type::I32, Type::F64, Type::I64].map(|ty| f.va_arg(ty, list));
+        let (second, third) = (f.fptosi(Type::I32, second), f.lshr(third, 33));
+        let (passed, third) = (f.va_list_argument(copy), f.trunc(Type::I32, third));
+        let length = f.call(listed, &[buffer, size, format, passed]);
+        // The three come to zero.
+        [first, second, third].into_iter().fold(length, |sum, term| f.add(sum, term))
     });
     for (name, callee) in [("direct", direct), ("forwarded", own)] {
         define(&mut module, (name, Linkage::Export), &Signature::new(&[word], &[Type::I32]), |f| {

@@ -193,3 +193,18 @@ fn protected_constants_keep_their_values_and_stay_out_of_the_code() {
     assert_ne!(code(Protection::Randomize, Some(1)), code(Protection::Randomize, Some(2)));
     assert_ne!(code(Protection::Randomize, None), code(Protection::Randomize, None));
 }
+
+#[test]
+fn inline_assembly_is_assembled_in_memory() {
+    let text = if cfg!(target_arch = "arm") { "add $0, $0, $3\n mov $1, #5" } else { "addl $3, $0\n movl $$5, $1" };
+    let jit = Jit::new();
+    let sum: extern "C" fn(u32, u32) -> u32 = add(&jit, "f", |f| {
+        let (inputs, outputs) = ([("0", f.param(0)), ("r", f.param(1))], [("r", Type::I32), ("&r", Type::I32)]);
+        let first = f.inline_asm(text, &outputs, &inputs, &["cc"]);
+        let (second, guard, _) = (f.result(first, 1), f.stack_guard(), f.cycle_count());
+        let has_guard = f.icmp(Predicate::Ne, guard, 0);
+        let product = f.mul(first, second);
+        f.select(has_guard, product, 0)
+    });
+    assert_eq!(sum(3, 4), 35);
+}

@@ -220,7 +220,9 @@ impl Generator {
             9 => return f.memmove(address, other, offset & 63),
             10 => return f.memset(address, offset & 255, other),
             11 if self.slips() => return f.lifetime_start(address),
-            12 if self.slips() => f.va_list(),
+            12 if self.slips() => f.va_start(),
+            12 => f.va_arg(self.random.pick(&[Type::I32, Type::I64, Type::F64]), address),
+            13 if offset % 4 == 0 => f.inline_asm("", &[("r", whole)], &[("0", number), ("r", address)], &["memory"]),
             _ => return f.store(address, offset, value),
         };
         self.own.values.push(result);

@@ -105,7 +105,7 @@ impl FunctionBuilder<'_> {
         })
     }
 
-    /// Result number `index` of a call that has several.
+    /// Result number `index` of a call, an intrinsic or inline assembly.
     #[track_caller]
     pub fn result(&mut self, call: Value, index: usize) -> Value {
         let id = self.attempt("result", |this| {
@@ -133,35 +133,48 @@ impl FunctionBuilder<'_> {
         self.append("tail_call_indirect", |this| this.jump_to(Callee::Address(signature, address), arguments));
     }
 
-    /// A new `va_list` of this variadic function's unnamed arguments, as C passes one to `vprintf`.
+    /// The address of a new `va_list` of this variadic function's unnamed arguments.
     #[track_caller]
-    pub fn va_list(&mut self) -> Value {
-        self.compute("va_list", |this| {
+    pub fn va_start(&mut self) -> Value {
+        self.compute("va_start", |this| {
             require!(this.work.function.signature.fixed_params.is_some(), "the function is not variadic");
-            this.new_va_list(Op::VaStart, None)
+            let list = this.new_va_list();
+            this.push(Op::VaStart, 0, Type::VOID, &[list]).map(|_| list)
         })
     }
 
-    /// A copy of a `va_list` that C has passed, or that [`Self::va_list`] gave.
+    /// The address of a copy of the `va_list` at `list`.
     #[track_caller]
     pub fn va_copy(&mut self, list: Value) -> Value {
         self.compute("va_copy", |this| {
-            let list = this.take_word(list)?;
-            this.new_va_list(Op::VaCopy, Some(list))
+            let (list, copy) = (this.take_word(list)?, this.new_va_list());
+            this.push(Op::VaCopy, 0, Type::VOID, &[copy, list]).map(|_| copy)
         })
     }
 
-    /// A list with a save area is passed by its address, and any other is one word.
-    fn new_va_list(&mut self, op: Op, source: Option<ir::Value>) -> Result<ir::Value> {
-        let is_word = self.machine.convention(ir::Convention::C)?.variadic != Variadic::SaveArea;
-        if let Some(word) = source.filter(|_| is_word) {
-            return Ok(word);
-        }
-        let (word, function) = (self.machine.word, &mut self.work.function);
-        let align_log2 = word.bytes().ilog2() as u8;
-        let list = function.new_slot((VA_LIST_WORDS * word.bytes()).into(), align_log2);
-        function.push(op, 0, Type::VOID, [list, source.unwrap_or_default(), ir::Value(0)]);
-        Ok(if is_word { function.load(word, list, align_log2) } else { list })
+    /// Takes an `i32`, an `i64` or an `f64` from the `va_list` at `list`.
+    #[track_caller]
+    pub fn va_arg(&mut self, ty: Type, list: Value) -> Value {
+        self.compute("va_arg", |this| {
+            require!(matches!(ty, Type::I32 | Type::I64 | Type::F64), "expected i32, i64 or f64, found {ty}");
+            let list = this.take_word(list)?;
+            Ok(this.work.function.next_argument(list, ty))
+        })
+    }
+
+    /// The `va_list` at `list`, as C passes one to `vprintf`: by its address or by its one word.
+    #[track_caller]
+    pub fn va_list_argument(&mut self, list: Value) -> Value {
+        self.compute("va_list_argument", |this| {
+            let (list, word) = (this.take_word(list)?, this.machine.word);
+            let is_word = this.machine.convention(ir::Convention::C)?.variadic != Variadic::SaveArea;
+            Ok(if is_word { this.work.function.load(word, list, word.bytes().ilog2() as u8) } else { list })
+        })
+    }
+
+    fn new_va_list(&mut self) -> ir::Value {
+        let word = self.machine.word.bytes();
+        self.work.function.new_slot((VA_LIST_WORDS * word).into(), word.ilog2() as u8)
     }
 
     /// Opens the entry block. The address for a struct result, if there is one, becomes value 0.

@@ -11,6 +11,7 @@ mod control;
 mod exceptions;
 mod frontier;
 mod memory;
+mod special;
 mod variables;
 mod vector;
 

@@ -310,12 +310,7 @@ impl Translator<'_> {
             }
             (Intrinsic::Constrained(intrinsic), [_, ..]) => self.constrained(intrinsic, arguments, ty)?,
             (Intrinsic::Number(number), _) if ty.is_integer() => self.function.constant(ty, number.into()),
-            (Intrinsic::CycleCount, []) => {
-                let count = self.function.operation(Op::CycleCount, 0, word, &[]);
-                let [low, high] = [0, 1].map(|n| self.function.resize(count.result(n), Type::I64, false));
-                let high = self.function.binary_const(Op::Shl, high, 32);
-                self.function.binary(Op::Or, low, high)
-            }
+            (Intrinsic::CycleCount, []) => self.function.cycle_count(),
             (Intrinsic::RoundingMode, []) => self.rounding_mode(),
             (Intrinsic::IsConstant, _) => {
                 let is_number =

@@ -140,10 +140,7 @@ impl Translator<'_> {
         let Some(ty) = self.types.scalar(ty).ok().filter(|ty| !ty.is_vector() && ty.bits() <= 64) else {
             return Err(Error::unsupported("a `va_arg` of anything but a number of up to 64 bits or a pointer"));
         };
-        let size = self.function.constant(self.function.word, ty.bytes().next_multiple_of(4).into());
-        let operands = [self.address(list)?, size];
-        let address = self.function.operation(Op::NextArgument, ty.is_float().into(), self.function.word, &operands);
-        Ok(self.function.load(ty, address, 2).into())
+        Ok(self.function.next_argument(self.address(list)?, ty).into())
     }
 
     /// Copies or fills `size` bytes with plain stores, for callers that must not call the C library.
