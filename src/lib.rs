@@ -33,6 +33,7 @@
 //! | `x86_64`, `x86_32`, `arm32` | That target. [`backend!`] makes others from specs. |
 //! | `jit` | `Jit` |
 //! | `llvm` | `Module::from_llvm` |
+//! | `assembler` | Inline assembly in objects and in memory |
 //! | `cli` | `cli::main` and the `frazil` program, with `jit` and `llvm` |
 //! | `workbench` | The program's `spec` commands |
 //! | `interpreter` | What the tests of a target compare its code with |

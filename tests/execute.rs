@@ -28,6 +28,13 @@ fn expect_with_only(target: &Target, kept: &[&str]) {
     campaign.operations().unwrap().assert_all_passed();
 }
 
+/// Runs the cases with their large constants kept out of the code.
+fn expect_protected(target: &Target, how: &str) {
+    let frazil = Frazil::at(env!("CARGO_BIN_EXE_frazil"));
+    let flags = vec![format!("-randomize-pool-immediates={how}"), "-rng-seed=1".into()];
+    Campaign { flags, ..Campaign::new(target, Some(&frazil)) }.cases().unwrap().assert_all_passed();
+}
+
 macro_rules! test_target {
     ($name:ident, $target:ident, $fewest:expr) => {
         mod $name {
@@ -46,6 +53,12 @@ macro_rules! test_target {
             #[test]
             fn fewest_registers() {
                 expect_with_only(&toolchain::$target, &$fewest);
+            }
+
+            #[test]
+            fn protected_constants() {
+                expect_protected(&toolchain::$target, "randomize");
+                expect_protected(&toolchain::$target, "pool");
             }
 
             #[test]
