@@ -1,5 +1,6 @@
 //! The tests that are derived from the rules of every built-in target, and those of vectors of every shape.
 
+use frazil::ir::Type;
 use frazil::target::BUILT_IN;
 use frazil_testing::{Report, Target, Tools};
 
@@ -19,6 +20,26 @@ fn on_every_target(test: impl Fn(Target<'_>) -> Report + Sync) {
 #[test]
 fn every_rule_fires_and_agrees_with_the_interpreter() {
     on_every_target(|target| target.test_rules(""));
+}
+
+/// An operation that drops out of this list still works, lane by lane, so no other test would notice.
+#[test]
+fn the_operations_in_vector_registers_are_those_of_the_snapshot() {
+    let mut text = String::new();
+    for machine in BUILT_IN {
+        for group in machine.vector_operations.chunk_by(|a, b| a.op == b.op) {
+            text += &format!("{} {}:", machine.name, group[0].op.info().name);
+            for known in group {
+                let types = known.types.iter().filter(|&&ty| ty != Type::VOID).map(Type::to_string);
+                text += &format!(" {}", Vec::from_iter(types).join("/"));
+                if known.features != u64::MAX && machine.has_vectors(machine.resolve_features(None, [])) {
+                    text += &format!("({})", machine.features[known.features.trailing_zeros() as usize].0);
+                }
+            }
+            text += "\n";
+        }
+    }
+    insta::assert_snapshot!("vector_operations", text);
 }
 
 /// `VECTOR_SHARE=1` runs all of the operations.

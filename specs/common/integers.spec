@@ -50,6 +50,7 @@ expand narrow abs(a) => trunc(abs(sign32(a)))
 expand narrow ctpop(a) => trunc(ctpop(zero32(a)))
 expand<t: narrow> t ctlz(a) => trunc(ctlz(or(shl(any32(a), 32 - t.bits), 1 << 31 - t.bits), 1))
 expand<t: narrow> t cttz(a) => trunc(cttz(or(any32(a), 1 << t.bits), 1))
+expand<t: narrow> t cttz(a, 1) => trunc(cttz(any32(a), 1))
 expand<t: narrow> t bitreverse(a) => trunc(lshr(bitreverse(any32(a)), 32 - t.bits))
 expand<t: i1 | i8> t bswap(a) => a
 expand i16 bswap(a) => trunc(lshr(bswap(any32(a)), 16))

@@ -102,6 +102,10 @@ expand<t: integer_vectors> t icmp_mask(p, a, b) if p == slt || p == ult => icmp_
 expand<t: integer_vectors> t icmp_mask(ugt, a, b) =>
   let sign = splat_const(least(t.lane), t)
   icmp_mask(sgt, xor(a, sign), xor(b, sign))
+fn with_signs_flipped(c, t) =
+  wide_const<t>(c.low_half ^ repeated_bits(least(t.lane), t.lane.bits), c.high_half ^ repeated_bits(least(t.lane), t.lane.bits))
+expand<t: integer_vectors> t icmp_mask(p, a, c @ wide_const()) if p == ugt || p == ult =>
+  icmp_mask(if p == ugt { sgt } else { slt }, xor(a, splat_const(least(t.lane), t)), with_signs_flipped(c, t))
 expand<t: integer_vectors> t icmp_mask(p, a, b) if p & 1 == 1 => xor(icmp_mask(p ^ 1, a, b), splat_const(-1, t))
 
 table lane_extremes(predicate)

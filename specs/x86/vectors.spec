@@ -98,16 +98,23 @@ rule<t: integer_vectors> i32 sign_bits(icmp_mask<t>(slt, a, z @ wide_const())) i
 # Widths
 
 table lane_doublings(from, to)
-  bytes     v16i8 v8i16
-  halfwords v8i16 v4i32
-  words     v4i32 v2i64
+  of_bytes     v16i8 v8i16
+  of_halfwords v8i16 v4i32
+  of_words     v4i32 v2i64
 
-fn signs_of(a, t) = icmp_mask(sgt, zeros(t), a)
+table lane_halves(interleave, with_signs, with_zeros)
+  lower interleave_low  sext_low  zext_low
+  upper interleave_high sext_high zext_high
 
-rule<w: lane_doublings> w.to zext_low(a: w.from) => interleave_low<w.from>(a, zeros(w.from))
-rule<w: lane_doublings> w.to zext_high(a: w.from) => interleave_high<w.from>(a, zeros(w.from))
-rule<w: lane_doublings> w.to sext_low(a: w.from) => interleave_low<w.from>(a, signs_of(a, w.from))
-rule<w: lane_doublings> w.to sext_high(a: w.from) => interleave_high<w.from>(a, signs_of(a, w.from))
+rule<half: lane_halves, op: half.with_zeros, mix: half.interleave, w: lane_doublings> w.to op(a: w.from) => mix<w.from>(a, zeros(w.from))
+rule<half: lane_halves, op: half.with_signs, mix: half.interleave, w: lane_doublings> w.to op(a: w.from) =>
+  if w.to == v2i64 { mix<v4i32>(a, icmp_mask(sgt, zeros(v4i32), a)) } else { ashr_lanes(bitcast<w.to>(mix<w.from>(a, a)), w.from.lane.bits) }
+
+# A word's halves are multiplied in pairs and summed, so a zero beside one factor leaves one product.
+rule<half: lane_halves, op: half.with_signs, mix: half.interleave> v4i32 mul(op(a: v8i16), op(b: v8i16)) =>
+  PACKED<pmaddwd>(mix<v8i16>(a, zeros(v8i16)), mix<v8i16>(b, b))
+rule<half: lane_halves, op: half.with_zeros, mix: half.interleave> v4i32 mul(op(a: v8i16), op(b: v8i16)) =>
+  mix<v8i16>(mul(a, b), bitcast<v8i16>(PACKED<pmulhuw>(a, b)))
 
 rule v16i8 pack_signed(a: v8i16, b) => PACKED<packsswb>(a, b)
 rule v8i16 pack_signed(a: v4i32, b) => PACKED<packssdw>(a, b)

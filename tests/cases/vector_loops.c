@@ -46,7 +46,7 @@ __attribute__((noinline)) uint64_t crowded(int rounds) {
     while (rounds--) {
 #pragma clang loop unroll(full)
         for (int n = 0; n < 20; n++) v[n] += v[(n + 7) % 20] ^ __builtin_shufflevector(v[(n + 1) % 20], v[n], 1, 2, 7, 4);
-        if (rounds % 3 == 0) v[5] = stir(v[9], x += 1, y += x);
+        if (rounds % 3 == 0) x += 1, y += x, v[5] = stir(v[9], x, y);
     }
     quad all = {0};
 #pragma clang loop unroll(full)

@@ -11,6 +11,7 @@ mod memory;
 mod passing;
 mod piece;
 mod shuffle;
+mod survey;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -18,7 +19,7 @@ use smallvec::SmallVec;
 use super::emitter::{Emitter, Parts, Split};
 use super::rebuild::refusal;
 use crate::error::Result;
-use crate::ir::{Function, Inst, Op, Traits, Type, TypeMask, TypeSet, Value};
+use crate::ir::{Inst, Op, Traits, Type, TypeMask, TypeSet, Value};
 use crate::target::{Features, Machine};
 
 /// What the target does with vectors in the function at hand, and what is remembered while it is rebuilt.
@@ -35,6 +36,8 @@ pub(super) struct VectorUnit {
     constants: FxHashMap<(u128, Type), Value>,
     /// The old masks that phis take, sorted.
     merged_masks: Vec<Value>,
+    /// The loads and constants of short vectors, while a function is surveyed.
+    short_values: Vec<Value>,
 }
 
 impl VectorUnit {
@@ -59,46 +62,6 @@ impl VectorUnit {
     fn has_inst(&self, inst: Inst, operand: impl Fn(usize) -> Type) -> bool {
         let [t, s] = inst.op.info().bindings(inst.ty, operand);
         self.has(inst.op, t, s)
-    }
-
-    /// Makes constants of the whole vectors that are built from constants. Gives whether any vector is left that the
-    /// target cannot take as it is. Most functions with a few vectors only move them, and so need no rebuilding.
-    pub fn needs_rebuilding(&mut self, function: &mut Function) -> bool {
-        let mut is_needed = function.param_pool.iter().any(|param| param.ty.is_vector());
-        self.constants.clear();
-        self.merged_masks.clear();
-        for value in function.insts.ids() {
-            let inst = function.insts[value];
-            if !inst.ty.is_vector() {
-                continue;
-            }
-            let operand = |position: usize| function.ty(inst.args[position]);
-            is_needed |= !self.has_registers
-                || !inst.ty.is_common()
-                || match inst.op {
-                    Op::Phi | Op::Undef | Op::WideConst | Op::Result => false,
-                    Op::InlineAsm | Op::Intrinsic | Op::EffectfulIntrinsic => false,
-                    Op::BuildVector => !piece::make_constant(function, value),
-                    Op::Shl | Op::Lshr | Op::Ashr
-                        if matches!(function.op(inst.args[1]), Op::WideConst | Op::BuildVector) =>
-                    {
-                        true
-                    }
-                    Op::Select if operand(0) != Type::I1 => true,
-                    _ => !self.has_inst(inst, operand),
-                };
-            if inst.op == Op::Phi && inst.ty.lane() == Type::I1 {
-                self.merged_masks.extend(function.operands(value));
-            }
-        }
-        self.merged_masks.sort_unstable();
-        let takes_vectors = |inst: &Inst| match inst.op {
-            Op::ExtractLane => true,
-            Op::Bitcast => !inst.ty.is_vector() && function.ty(inst.args[0]).is_vector(),
-            _ => false,
-        };
-        let has_whole_vectors = Type::WHOLE_VECTORS.into_iter().any(|ty| function.types.contains(ty));
-        is_needed || has_whole_vectors && function.insts.iter().any(takes_vectors)
     }
 }
 

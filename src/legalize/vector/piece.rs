@@ -13,7 +13,7 @@ pub(super) type Lanes = SmallVec<[Value; 16]>;
 
 /// The bits of a vector of these lanes, if all are constants. Those that are undefined or missing repeat the first
 /// that is not.
-fn constant_bits(function: &Function, ty: Type, lanes: &[Value]) -> Option<u128> {
+pub(super) fn constant_bits(function: &Function, ty: Type, lanes: &[Value]) -> Option<u128> {
     let is_defined = |lane: &&Value| function.op(**lane) != Op::Undef;
     let first = lanes.iter().find(is_defined)?;
     (0..ty.lanes() as usize).rev().try_fold(0, |upper: u128, place| {
@@ -21,15 +21,6 @@ fn constant_bits(function: &Function, ty: Type, lanes: &[Value]) -> Option<u128>
         matches!(inst.op, Op::Const | Op::Fconst)
             .then(|| upper << inst.ty.bits() | u128::from(inst.ty.unsigned(inst.bits())))
     })
-}
-
-/// Turns a `build_vector` of constants into a constant where it stands, and gives whether it did.
-pub(super) fn make_constant(function: &mut Function, value: Value) -> bool {
-    let ty = function.ty(value);
-    let Some(bits) = constant_bits(function, ty, function.operands(value)) else { return false };
-    let constant = function.wide_constant(ty, [bits as u64, (bits >> 64) as u64]);
-    function.insts[value] = function.insts[constant];
-    true
 }
 
 impl Emitter<'_> {

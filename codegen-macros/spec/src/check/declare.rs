@@ -131,6 +131,9 @@ pub fn definition(entry: &Declaration) -> Checked<&Expr> {
 }
 
 fn table(entry: &Rc<Declaration>) -> Checked<Val> {
+    if !entry.encoding.is_empty() || !entry.sequence.is_empty() {
+        return fault(entry.name.span, "a row's key cannot be `bytes`, `bits` or `sequence`", "give that row another");
+    }
     if let Some(row) = entry.clauses.iter().find(|row| row.items.len() != entry.params.len()) {
         let message = format!("this row has {} cells after its key", row.items.len());
         return fault(row.keyword.span, message, format!("give it {}, one for each column", entry.params.len()));

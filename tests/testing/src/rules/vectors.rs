@@ -77,7 +77,10 @@ fn operations(rng: &mut Rng, ty: Type) -> Vec<(Type, String)> {
         )
     };
     let (compare, bits) = (if lane.is_float() { "fcmp olt" } else { "icmp slt" }, i64::from(lane.bits()));
+    add(ty, "", "%r = load $T, ptr %b.at, align 1");
     if lane.is_integer() {
+        add(ty, "", &format!("store $T {}, ptr %a.at, align 1; %r = load $T, ptr %a.at, align 1", constant(-300..300)));
+        add(mask, "ult ugt ule sgt", &format!("%r = icmp NAME $T %a, {}", constant(-300..300)));
         add(ty, "add sub mul and or xor", "%r = NAME $T %a, %b");
         add(ty, "add mul and", &format!("%r = NAME $T %a, {}", constant(-300..300)));
         add(ty, "udiv urem", "%d = or $T %b, splat ($L 1); %r = NAME $T %a, %d");
