@@ -118,6 +118,7 @@ table vector_logic(opcode)
 
 inst BITS<op: vector_logic>(out dst: quad, a: quad, b: quad) if neon
   asm    "{op} {dst}, {a}, {b}"
+  also   "vmov {dst}, {a}" if op.opcode == 0xF220_0110 && b == a
   bytes  simd_quads(op.opcode, dst, a, b)
 
 inst MOVE_QUAD(out dst: quad, a: quad)

@@ -97,3 +97,13 @@ inst FLOAT_LIST<is_load: 0 | 1, is_down: 0 | 1, t: short_floats>(base: core, ste
   requires is_run(registers) && (t == f32 || popcount(registers) <= 16)
   bytes    let first = vfp<t>(ctz(registers))
   bytes    [1110 110 is_down:1 (1 - is_down):1 fifth(first):1 steps:1 is_load:1 base:4 four(first):4 101 (t == f64):1 (popcount(registers) * t.bytes / 4):8]
+
+## `way` is 15 to leave the base, 13 to step it past the registers, and otherwise the register to add to it.
+fn element_step_text(way) = if way == 15 { "" } else if way == 13 { "!" } else { ", {gpr<i32>(way)}" }
+fn element_list_kind(count) = 0x2_6A_70 >> 4 * count & 15
+
+inst ELEMENT_LIST<is_load: 0 | 1, size: 0 | 1 | 2 | 3>(registers: list(vfp<f64>), base: core, way: nibble) if neon
+  asm      "v{if is_load == 1 { "ld" } else { "st" }}1.{8 << size} \{{registers}\}, [{base}]{element_step_text(way)}"
+  requires is_run(registers) && popcount(registers) <= 4
+  bytes    let first = ctz(registers)
+  bytes    [1111 0100 0 (first >> 4):1 is_load:1 0 base:4 first[3:0] element_list_kind(popcount(registers)):4 size:2 00 way:4]

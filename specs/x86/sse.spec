@@ -99,6 +99,7 @@ rule<t: short_floats, s: full> t sitofp(a: s) => FROM_INTEGER<t, s>(0, a)
 
 inst TO_INTEGER<t: full, s: short_floats>(out dst: gpr<t>, src: xmm<s> | mem<s>)
   asm    "cvtt{scalar(s)}2si {src}, {dst}"
+  also   "cvtt{scalar(s)}2si{suffix(t)} {src}, {dst}"
   bytes  scalar_op(s, t, 0x2C, dst, src)
   select t fptosi(src)
 

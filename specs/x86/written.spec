@@ -277,3 +277,27 @@ inst FRAME_OPERATION<op: frame_operations>() if word == i32 || op.opcode > 0x61
 inst LONG_NOP<t: i16 | i32>(at: gpr<t> | mem<t>)
   asm    "nop{suffix(t)} {at}"
   bytes  escaped(t, 0x1F, 0, at)
+
+# Scalar floats. The rules' own forms of some take one register twice, so as not to wait for the old result.
+
+table scalar_unaries(type, opcode)
+  sqrtss   f32 0x51
+  sqrtsd   f64 0x51
+  rsqrtss  f32 0x52
+  rcpss    f32 0x53
+  cvtss2sd f32 0x5A
+  cvtsd2ss f64 0x5A
+
+inst SCALAR_UNARY<op: scalar_unaries>(inout dst: xmm<op.type>, src: xmm<op.type> | mem<op.type>)
+  asm    "{op} {src}, {dst}"
+  bytes  scalar_op(op.type, i32, op.opcode, dst, src)
+
+table float_comparisons(prefix, type)
+  cmpps 0    v4f32
+  cmppd 0x66 v2f64
+  cmpss 0xF3 f32
+  cmpsd 0xF2 f64
+
+inst COMPARE_BY<op: float_comparisons>(inout dst: xmm<op.type>, src: xmm<op.type> | mem<op.type>, test: (0..7))
+  asm    "{op} ${test}, {src}, {dst}"
+  bytes  if op.prefix != 0 { [op.prefix:8] } escaped(i32, 0xC2, dst, src) [test:8]

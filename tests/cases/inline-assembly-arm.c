@@ -1,5 +1,6 @@
 // Inline assembly on ARM: constraints, pairs, conditions, literals, labels and module-level text.
 // targets: armv7a
+// flags: -mfpu=neon
 #include "support/case.h"
 
 APART static int arithmetic(int a, int b) {
@@ -29,6 +30,15 @@ APART static int memory(int *p) {
 APART static double floats(double a, float b) {
   __asm__("vsqrt.f64 %P0, %P0; vadd.f32 %1, %1, %1; vmov.f64 d8, %P0" : "+w"(a), "+t"(b) : : "d8");
   return a + b;
+}
+
+typedef int lanes __attribute__((vector_size(16)));
+typedef int two_lanes __attribute__((vector_size(8)));
+APART static int vectors(int *p) {
+  lanes a = {p[0], 2, 3, 4}, sum;
+  two_lanes half;
+  __asm__("vadd.i32 %q0, %q3, %q3; vld1.32 {%P1}, [%2]!; vmov.f64 %f0, %P1" : "=&w"(sum), "=&w"(half), "+r"(p) : "w"(a) : "memory");
+  return sum[0] * 1000 + sum[3] + half[0] + *p;
 }
 
 APART static int system_call(void) {
@@ -67,6 +77,7 @@ int main(void) {
   SHOW(wide);
   SHOW(memory(words));
   SHOW_REAL(floats(81, 1.5));
+  SHOW(vectors(words));
   SHOW(system_call());
   SHOW(calls(7));
   for (int n = 0; n < 5; n++) SHOW(branches(n));

@@ -1,5 +1,6 @@
 // Inline assembly on x86: constraints, modifiers, clobbers, labels, other sections and both dialects.
 // targets: x86_64 i686
+// flags: -msse2
 #include "support/case.h"
 
 static int counter = 5;
@@ -89,6 +90,13 @@ APART static double floats(double a, float b, long double c) {
   return a + (bits >> 23) + c + cosine + sine;
 }
 
+typedef int lanes __attribute__((vector_size(16)));
+APART static int vectors(int n) {
+  lanes a = {n, 2, 3, 4}, b = {10, 20, 30, n}, sum;
+  __asm__("pshufd $0x1B, %1, %0; paddd %2, %0" : "=&x"(sum) : "x"(a), "xm"(b));
+  return sum[0] * 1000 + sum[3];
+}
+
 APART static int branches(int n) {
   int doubled;
   __asm__ goto("lea (%1,%1), %0; test %1, %1; js %l[negative]; jz %l[zero]" : "=&r"(doubled) : "r"(n) : "cc" : negative, zero);
@@ -162,6 +170,7 @@ int main(void) {
   puts(text);
   SHOW_REAL(floats(16, 2, 1.5) * 100);
   for (int n = -1; n < 8; n++) SHOW(branches(n));
+  SHOW(vectors(word));
   SHOW(site(1));
   SHOW(__stop_sites - __start_sites);
   SHOW(__start_sites[1]);
