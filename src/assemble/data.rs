@@ -46,7 +46,10 @@ impl Assembler<'_> {
                 this.mark(true);
                 match this.expression(cursor)? {
                     Expression::Constant(value) => this.append(leb128(value, is_signed).bytes(), true),
-                    value => Ok(this.add_site(Content::Leb128 { value, is_signed })),
+                    value => {
+                        this.add_site(Content::Leb128 { value, is_signed });
+                        Ok(())
+                    }
                 }
             }),
             b".zero" | b".skip" | b".space" | b".fill" | b".org" => self.space(name, cursor),
@@ -116,12 +119,16 @@ impl Assembler<'_> {
         self.mark(true);
         match count {
             Expression::Constant(count @ 0..SHORT_RUN) => self.append(&unit.repeat(count as usize), true),
-            _ => Ok(self.add_site(Content::Repeat { count, unit: unit.to_vec() })),
+            _ => {
+                self.add_site(Content::Repeat { count, unit: unit.to_vec() });
+                Ok(())
+            }
         }
     }
 
     pub(super) fn advance_to(&mut self, target: Expression, fill: u8) -> Result<()> {
-        Ok(self.add_site(Content::Advance { target, fill }))
+        self.add_site(Content::Advance { target, fill });
+        Ok(())
     }
 
     fn nops(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
@@ -148,7 +155,8 @@ impl Assembler<'_> {
         }
         let (section, align_log2) = (self.sections.in_hand(), align_log2 as u8);
         section.align_log2 = section.align_log2.max(align_log2);
-        Ok(self.add_site(Content::Padding { align_log2, fill, most }))
+        self.add_site(Content::Padding { align_log2, fill, most });
+        Ok(())
     }
 
     fn binary_file(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
@@ -200,7 +208,8 @@ impl Assembler<'_> {
             return Err(Error::invalid("expected a symbol and an offset"));
         }
         let kind = &self.machine.object.relocations[index];
-        Ok(self.add_field(Field::Stated(Relocation { offset: 0, kind, symbol: value.plus, addend: value.constant })))
+        self.add_field(Field::Stated(Relocation { offset: 0, kind, symbol: value.plus, addend: value.constant }));
+        Ok(())
     }
 }
 

@@ -302,7 +302,8 @@ impl Assembler<'_> {
         };
         let mut left = self.sum(left, depth + 1, steps, keeps_names)?;
         let right = self.sum(right, depth + 1, steps, keeps_names)?;
-        if !matches!(operator, Operator::Add | Operator::Subtract) && !(left.1.is_empty() && right.1.is_empty()) {
+        let has_address = !left.1.is_empty() || !right.1.is_empty();
+        if has_address && !matches!(operator, Operator::Add | Operator::Subtract) {
             return Err(Error::invalid("an address can only be added and subtracted"));
         }
         left.0 = compute(operator, left.0, right.0)?;

@@ -150,14 +150,16 @@ impl Assembler<'_> {
         let size = site.size as usize;
         let unit = match &site.content {
             Content::Instruction(instruction) => {
-                return Ok(instruction.encoding.iter().for_each(|encoding| contents.append(&encoding.bytes)));
+                instruction.encoding.iter().for_each(|encoding| contents.append(&encoding.bytes));
+                return Ok(());
             }
             Content::Leb128 { value, is_signed } => {
                 let value = self.number(*value)?;
                 let mut bytes = leb128(value, *is_signed).bytes().to_vec();
                 bytes.resize(size, if *is_signed && value < 0 { 0x7F } else { 0 });
                 bytes[..size - 1].iter_mut().for_each(|byte| *byte |= 0x80);
-                return Ok(contents.append(&bytes));
+                contents.append(&bytes);
+                return Ok(());
             }
             Content::Padding { fill: None, .. } if section.is_code() => None,
             Content::Padding { fill, .. } => Some(fill.as_deref().unwrap_or_default()),

@@ -1,5 +1,7 @@
 //! The `.cfi_` directives, and the call frame information that they make.
 
+use std::collections::hash_map::Entry;
+
 use super::Assembler;
 use super::cursor::{Cursor, shown};
 use super::data::leb128;
@@ -80,11 +82,13 @@ impl Assembler<'_> {
                 let (format, is_simple) = (&self.machine.object, cursor.eat_word("simple"));
                 let common = Common { is_simple, return_column: format.dwarf_return_address, ..Common::default() };
                 let offset = if is_simple { 0 } else { format.call_pushes.into() };
-                Ok(self.frames.open = Some(Frame { common, offset, ends: vec![self.here()], ..Frame::default() }))
+                self.frames.open = Some(Frame { common, offset, ends: vec![self.here()], ..Frame::default() });
+                Ok(())
             }
             b"endproc" if let Some(mut frame) = self.frames.open.take() => {
                 frame.ends.push(self.here());
-                Ok(self.frames.done.push(frame))
+                self.frames.done.push(frame);
+                Ok(())
             }
             name => {
                 let is_inner = self.frames.is_open();
@@ -136,18 +140,30 @@ impl Assembler<'_> {
                 while cursor.eat(",") {
                     bytes.push(self.constant(cursor)? as u8);
                 }
-                return Ok(frame.steps.push((self.sections.position(), Step::Raw(bytes))));
+                frame.steps.push((self.sections.position(), Step::Raw(bytes)));
+                return Ok(());
             }
-            b"personality" if is_whole => return Ok(frame.common.personality = self.pointer(cursor)?),
+            b"personality" if is_whole => {
+                frame.common.personality = self.pointer(cursor)?;
+                return Ok(());
+            }
             b"lsda" if is_whole => {
                 frame.data = self.pointer(cursor)?;
-                return Ok(frame.common.data_encoding = frame.data.map(|data| data.0));
+                frame.common.data_encoding = frame.data.map(|data| data.0);
+                return Ok(());
             }
-            b"signal_frame" if is_whole => return Ok(frame.common.is_signal_frame = true),
-            b"return_column" if is_whole => return Ok(frame.common.return_column = self.column(cursor)?),
+            b"signal_frame" if is_whole => {
+                frame.common.is_signal_frame = true;
+                return Ok(());
+            }
+            b"return_column" if is_whole => {
+                frame.common.return_column = self.column(cursor)?;
+                return Ok(());
+            }
             _ => return Err(Error::unsupported(format_args!("the directive `.cfi_{}` here", shown(name)))),
         };
-        Ok(frame.steps.push((self.sections.position(), Step::Known(step))))
+        frame.steps.push((self.sections.position(), Step::Known(step)));
+        Ok(())
     }
 
     fn frame_offset(&mut self, cursor: &mut Cursor<'_>) -> Result<i64> {
@@ -201,8 +217,8 @@ impl Assembler<'_> {
             let mut commons = rustc_hash::FxHashMap::default();
             self.within(section, |assembler| {
                 frames.iter().try_for_each(|frame| {
-                    if !commons.contains_key(&frame.common) {
-                        commons.insert(frame.common, assembler.here());
+                    if let Entry::Vacant(place) = commons.entry(frame.common) {
+                        place.insert(assembler.here());
                         assembler.entry(|assembler| assembler.write_common(frame.common, is_for_unwinding))?;
                     }
                     assembler.entry(|assembler| assembler.write_frame(frame, commons[&frame.common], is_for_unwinding))
@@ -220,7 +236,8 @@ impl Assembler<'_> {
         let bytes = &mut self.sections.in_hand().bytes;
         let size = (bytes.len() - start).next_multiple_of(self.machine.object.word_bytes.into());
         bytes.resize(start + size, 0);
-        Ok(bytes[start..start + 4].copy_from_slice(&(size as u32 - 4).to_le_bytes()))
+        bytes[start..start + 4].copy_from_slice(&(size as u32 - 4).to_le_bytes());
+        Ok(())
     }
 
     fn pointer_size(&self, encoding: u8) -> u8 {

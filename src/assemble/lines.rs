@@ -84,7 +84,8 @@ impl Assembler<'_> {
             }
         }
         let is_statement = !self.lines.is_outside_statements;
-        Ok(self.lines.pending = Some(Row { file, line, column, is_statement, ends_prologue }))
+        self.lines.pending = Some(Row { file, line, column, is_statement, ends_prologue });
+        Ok(())
     }
 
     /// Gives the place in hand the row that is waiting.

@@ -37,10 +37,16 @@ impl Assembler<'_> {
                 Ok(())
             }
             b".exitm" => match self.sources.texts.iter().rposition(|text| text.is_macro) {
-                Some(text) => Ok(self.sources.leave(text)),
+                Some(text) => {
+                    self.sources.leave(text);
+                    Ok(())
+                }
                 None => Err(Error::invalid("`.exitm` is outside any macro")),
             },
-            b".end" => Ok(self.sources.leave(0)),
+            b".end" => {
+                self.sources.leave(0);
+                Ok(())
+            }
             b".rept" => self.repeat(cursor),
             b".irp" | b".irpc" => self.iterate(cursor, name == b".irpc"),
             b".endm" | b".endr" => Err(Error::invalid(format_args!("`{}` ends nothing", shown(name)))),
@@ -118,7 +124,8 @@ impl Assembler<'_> {
         let times = self.sources.texts.iter().fold(count, |times, text| times.saturating_mul(text.repeats));
         self.sources.check_total(times.saturating_mul(body.len() as u64))?;
         self.sources.open_expansion(body.repeat(count as usize), self.origin, false)?;
-        Ok(self.sources.texts.last_mut().into_iter().for_each(|text| text.repeats = count))
+        self.sources.texts.last_mut().into_iter().for_each(|text| text.repeats = count);
+        Ok(())
     }
 
     fn iterate(&mut self, cursor: &mut Cursor<'_>, by_character: bool) -> Result<()> {
@@ -218,14 +225,13 @@ impl Assembler<'_> {
 
     /// Makes the test of the directive whose name is `.if` and `test`, if there is one.
     fn holds(&mut self, test: &[u8], cursor: &mut Cursor<'_>) -> Option<Result<bool>> {
-        let sign = |test: fn(i64) -> bool| move |value: i64| test(value);
         Some(match test {
-            b"" | b"ne" => self.constant(cursor).map(sign(|value| value != 0)),
-            b"eq" => self.constant(cursor).map(sign(|value| value == 0)),
-            b"gt" => self.constant(cursor).map(sign(|value| value > 0)),
-            b"ge" => self.constant(cursor).map(sign(|value| value >= 0)),
-            b"lt" => self.constant(cursor).map(sign(|value| value < 0)),
-            b"le" => self.constant(cursor).map(sign(|value| value <= 0)),
+            b"" | b"ne" => self.constant(cursor).map(|value| value != 0),
+            b"eq" => self.constant(cursor).map(|value| value == 0),
+            b"gt" => self.constant(cursor).map(|value| value > 0),
+            b"ge" => self.constant(cursor).map(|value| value >= 0),
+            b"lt" => self.constant(cursor).map(|value| value < 0),
+            b"le" => self.constant(cursor).map(|value| value <= 0),
             b"def" | b"ndef" | b"notdef" => cursor.expect_name().map(|name| self.is_defined(name) == (test == b"def")),
             b"b" | b"nb" => Ok(cursor.take_rest().is_empty() == (test == b"b")),
             b"c" | b"nc" | b"eqs" | b"nes" => {

@@ -32,6 +32,9 @@ pub(super) struct Reading {
     pub guess: u8,
 }
 
+/// An expression and what follows it, if there is one.
+type Parsed<'c> = Option<(Operated, Cursor<'c>)>;
+
 pub(super) struct Matcher<'a, 'b, 'c> {
     pub assembler: &'a mut Assembler<'b>,
     pub operands: Cursor<'c>,
@@ -39,7 +42,7 @@ pub(super) struct Matcher<'a, 'b, 'c> {
     pub takes_literal: bool,
     pub readings: Vec<Reading>,
     /// What has been read at each distance from the end, with an operator allowed or not.
-    pub known: SmallVec<[((usize, bool), Option<(Operated, Cursor<'c>)>); 4]>,
+    pub known: SmallVec<[((usize, bool), Parsed<'c>); 4]>,
 }
 
 impl Grammar {
@@ -148,7 +151,7 @@ impl<'c> Matcher<'_, '_, 'c> {
         None
     }
 
-    fn parse(&mut self, mut cursor: Cursor<'c>, takes_operator: bool) -> Option<(Operated, Cursor<'c>)> {
+    fn parse(&mut self, mut cursor: Cursor<'c>, takes_operator: bool) -> Parsed<'c> {
         let key = (cursor.rest().len(), takes_operator);
         if let Some(known) = self.known.iter().find(|known| known.0 == key) {
             return known.1;

@@ -48,7 +48,8 @@ impl<'a, 'b> Template<'a, 'b> {
         let is_intel = assembly.is_intel && syntax.has_intel_dialect;
         let mut template = Self { writer, statement, assembly, operands, unique, is_intel, out: Vec::new() };
         if is_intel {
-            template.line(intel::START.as_bytes(), &[])?;
+            // On the same line, so that errors count the statement's own.
+            template.out.extend(format!("\t{};", intel::START).bytes());
         }
         template.line(&assembly.text, &[])?;
         if std::mem::take(&mut template.is_intel) {
@@ -127,7 +128,8 @@ impl<'a, 'b> Template<'a, 'b> {
             }
             text = &rest[length..];
         }
-        Ok(self.out.push(b'\n'))
+        self.out.push(b'\n');
+        Ok(())
     }
 
     /// Adds what `number:modifier` stands for.
@@ -151,7 +153,8 @@ impl<'a, 'b> Template<'a, 'b> {
                 return self.modified(&words, letters).ok_or_else(unknown);
             }
         };
-        Ok(self.out.extend(special.bytes()))
+        self.out.extend(special.bytes());
+        Ok(())
     }
 
     fn words(&self, number: u32) -> Vec<Shown<'static>> {
@@ -232,7 +235,8 @@ impl<'a, 'b> Template<'a, 'b> {
                 address.symbol.inspect(|&symbol| self.symbol(symbol));
                 (emitter.address, emitter.out) = (address, self.out.split_off(start));
                 (machine.syntax.print_address)(&mut emitter);
-                return Some(self.out.extend(emitter.out));
+                self.out.extend(emitter.out);
+                return Some(());
             }
             Shown::Number(number) => {
                 format!("{}{number}", if is_marked && !is_intel { machine.syntax.immediate_mark } else { "" })
@@ -245,7 +249,8 @@ impl<'a, 'b> Template<'a, 'b> {
             }
             Shown::Text(text) => plain(text),
         };
-        Some(self.out.extend(text.bytes()))
+        self.out.extend(text.bytes());
+        Some(())
     }
 
     fn symbol(&mut self, symbol: Symbol) {

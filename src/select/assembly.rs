@@ -139,11 +139,13 @@ impl Selector<'_> {
             let is_at_register = allowed.memory.ok_or_else(|| allowed.refusal(", for an operand in memory"))?;
             if inst.op == Op::Slot && !is_at_register && !machine.scratch_register.is_some() {
                 draft.operands.push(Operand::new(Role::Slot, inst.slot().0));
-                return Ok(draft.bind(constraint, Bound::Slot(inst.slot(), inst.offset())));
+                draft.bind(constraint, Bound::Slot(inst.slot(), inst.offset()));
+                return Ok(());
             }
             draft.bind(constraint, Bound::Memory(draft.operands.len() as u8));
             let class = machine.type_info(machine.word).class;
-            return Ok(draft.operands.push(Operand::of_class(Role::Use, self.need(values[0]).0, class)));
+            draft.operands.push(Operand::of_class(Role::Use, self.need(values[0]).0, class));
+            return Ok(());
         }
         let number = match *values {
             [value] => {
@@ -161,10 +163,12 @@ impl Selector<'_> {
         if let Some(number) =
             number.filter(|_| may_be_number).and_then(|number| allowed.number(number, inst.ty, values.len()))
         {
-            return Ok(draft.bind(constraint, Bound::Number(number)));
+            draft.bind(constraint, Bound::Number(number));
+            return Ok(());
         }
         if matches!(inst.op, Op::Symbol | Op::TlsSymbol) && allowed.takes_symbol(self.session.options.is_pic()) {
-            return Ok(draft.bind(constraint, Bound::Symbol(inst.symbol(), inst.offset())));
+            draft.bind(constraint, Bound::Symbol(inst.symbol(), inst.offset()));
+            return Ok(());
         }
         if let ([value], Some(_), false) = (values, allowed.memory, allowed.has_registers()) {
             let at = self.scratch(inst.ty.bytes().into());
@@ -277,7 +281,8 @@ impl Selector<'_> {
             let name = self.machine.name_of(register, ty);
             return Err(Error::invalid(format_args!("two operands of inline assembly ask for `{name}`")));
         }
-        Ok(*claimed |= units)
+        *claimed |= units;
+        Ok(())
     }
 
     /// The same bits, or for the stack of registers the same number, as another type.
@@ -342,7 +347,8 @@ impl Selector<'_> {
                 }
             }
         }
-        Ok(self.push_core(FormId::ASSEMBLY, &operands))
+        self.push_core(FormId::ASSEMBLY, &operands);
+        Ok(())
     }
 
     /// The register that a constraint such as `{ax}` names, if it can hold the value.

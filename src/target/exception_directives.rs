@@ -37,7 +37,8 @@ impl IndexedFunction {
         }
         self.steps.extend([Step::Pad(self.depth - self.saved_depth), step]);
         self.depth += bytes as i32;
-        Ok(self.saved_depth = self.depth)
+        self.saved_depth = self.depth;
+        Ok(())
     }
 
     fn entry(&self) -> Entry {
@@ -71,7 +72,8 @@ impl Assembler<'_> {
                 personality,
                 written,
             };
-            return Some(Ok(self.indexed_function = Some(function)));
+            self.indexed_function = Some(function);
+            return Some(Ok(()));
         }
         WITHIN.split(' ').chain([".fnstart"]).find(|known| known.as_bytes() == name)?;
         let Some(mut function) = self.indexed_function.take().filter(|_| name != b".fnstart") else {
