@@ -50,6 +50,9 @@ rule<t: full> cond icmp(p, and<t>(lshr(a, n), 1), 0) if is_equality(p) => BT<t>(
 rule<t: full> cond trunc(lshr<t>(a, n)) => BT<t>(a, n); cc.b
 rule<s: whole_bytes> cond trunc(a: s) => TEST_IMM<i8>(a, 1); cc.ne
 rule cond and(a, b) => TEST<i8>(zext<i8>(a), b); cc.ne
+rule cond and(a @ icmp(), b) => TEST<i8>(zext<i8>(a), b); cc.ne
+rule cond or(a @ icmp(), b) => ALU<or, i8>(zext<i8>(a), zext<i8>(b)); cc.ne
+rule<op: and | or> i8 zext(op<i1>(a @ icmp(), b)) => op(zext<i8>(a), zext<i8>(b))
 
 ## Whether a predicate is one of less and not less, which a subtraction with borrow answers.
 fn is_less(p) = p & 2 != 0

@@ -8,11 +8,11 @@ use super::text::Names;
 use super::trace::Trace;
 use super::verbose::{Notes, SlotTerms};
 use crate::ir::Symbol;
-use crate::target::{Features, FormId, FormTraits, Machine};
+use crate::target::{Features, Form, FormId, FormTraits, Machine};
 
 /// An instruction's declared operands: a register's number, -1 for memory, an immediate, or a label. For a branch
 /// that is being encoded, the label is the distance from its start.
-pub type Fields = [i64; 10];
+pub type Fields = [i64; Form::MAX_OPERANDS];
 
 /// An instruction's memory operand or symbol, with registers by their hardware numbers.
 #[derive(Clone, Copy, Debug, Default)]

@@ -57,7 +57,7 @@ pub(super) struct Writer<'a> {
     pub function: &'a Function,
     pub cfg: &'a Cfg,
     pub layout: &'a Layout,
-    detours: &'a mut Vec<EdgeId>,
+    pub detours: &'a mut Vec<EdgeId>,
     /// What encodings call the registers that hold a word.
     pub word_numbers: &'static [u8; 64],
     pub rows: Rows,
@@ -333,16 +333,5 @@ impl Writer<'_> {
             self.detours.push(taken.edge);
         }
         self.follow(fallen.edge, next);
-    }
-
-    fn flush_detours(&mut self) {
-        for index in 0..self.detours.len() {
-            self.bind_and_mark(self.cfg.edge_label(self.detours[index]));
-            if self.is_verbose() {
-                self.describe_edge(self.detours[index]);
-            }
-            self.follow(self.detours[index], None);
-        }
-        self.detours.clear();
     }
 }

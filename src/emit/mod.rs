@@ -6,6 +6,7 @@
 mod assembly;
 mod branches;
 mod code;
+mod detours;
 mod emitter;
 mod frame;
 mod function;

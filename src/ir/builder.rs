@@ -18,13 +18,12 @@ impl Function {
     }
 
     /// Appends any operation with fixed operands, and its later results. Folds nothing.
+    #[inline]
     pub fn operation(&mut self, op: Op, attribute: u8, ty: Type, operands: &[Value]) -> Value {
         let value = if op.has_operand_list() {
             self.push_list(op, attribute, ty, operands.iter().copied(), 0)
         } else {
-            let mut args = [NO; 3];
-            args[..operands.len()].copy_from_slice(operands);
-            self.push(op, attribute, ty, args)
+            self.push(op, attribute, ty, std::array::from_fn(|index| operands.get(index).copied().unwrap_or(NO)))
         };
         for _ in 1..op.info().results.len() {
             self.push(Op::Result, 0, ty, [NO; 3]);

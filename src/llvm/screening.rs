@@ -22,6 +22,7 @@ const WARNING_SIGNS: &str = "
 /// Names with such a part that ask nothing of the back end, or less than it does anyway. Sanitizers other than those
 /// that tag memory have done their work in the optimizer.
 const HARMLESS: &str = "
+    probe-stack stack-probe-size
     stack-protector-buffer-size no-stack-arg-probe no-realign-stack warn-stack-size no_sanitize_memory
     disable_sanitizer_instrumentation nosanitize_address nosanitize_bounds nosanitize_coverage nosanitize_hwaddress
     nosanitize_memory nosanitize_thread sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory

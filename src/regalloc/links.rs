@@ -60,8 +60,9 @@ impl Liveness {
             life.last_use = select_unpredictable(is_last, position, life.last_use);
             life.crosses_call |=
                 is_last & (site.first_call <= position) & (life.first != node) & life.column().is_some();
-            let fixed = operand.class.fixed();
-            life.hint = select_unpredictable(fixed.is_some() & !site.is_cold, Reg(operand.class.0), life.hint);
+            // A cold use gives a hint only to a value that goes nowhere else.
+            let hints = operand.class.fixed().is_some() & (!site.is_cold | life.is_local());
+            life.hint = select_unpredictable(hints, Reg(operand.class.0), life.hint);
             if operand.role == Role::TiedUse && is_last_here && life.partner == VReg::NONE {
                 let result = operands[position as usize..].iter().find(|result| result.role == Role::TiedDef);
                 life.partner = result.map_or(VReg::NONE, |result| result.vreg());

@@ -9,10 +9,11 @@ use crate::ir::Value;
 use crate::mir::{Operand, Role};
 use crate::target::OperandSpec;
 
-/// The instruction being made.
+/// What the operands so far say of the instruction being made.
+#[derive(Default)]
 pub struct Draft {
-    pub(super) operands: [Operand; 10],
-    pub(super) count: usize,
+    /// The position of the operand in hand.
+    position: usize,
     /// The positions of its results; of those among them that are tied inputs; and of its temporaries.
     pub(super) results: u64,
     pub(super) tied: u64,
@@ -28,20 +29,26 @@ pub trait Argument {
 }
 
 pub trait Arguments {
-    fn lower(self, selector: &mut Selector<'_>, specs: &[OperandSpec], draft: &mut Draft);
+    const COUNT: usize;
+
+    fn lower(self, selector: &mut Selector<'_>, specs: &[OperandSpec], operands: &mut [Operand], draft: &mut Draft);
 }
 
 impl Arguments for () {
+    const COUNT: usize = 0;
+
     #[inline(always)]
-    fn lower(self, _: &mut Selector<'_>, _: &[OperandSpec], _: &mut Draft) {}
+    fn lower(self, _: &mut Selector<'_>, _: &[OperandSpec], _: &mut [Operand], _: &mut Draft) {}
 }
 
 impl<First: Argument, Rest: Arguments> Arguments for (First, Rest) {
+    const COUNT: usize = 1 + Rest::COUNT;
+
     #[inline(always)]
-    fn lower(self, selector: &mut Selector<'_>, specs: &[OperandSpec], draft: &mut Draft) {
-        draft.operands[draft.count] = self.0.lower(selector, &specs[draft.count], draft);
-        draft.count += 1;
-        self.1.lower(selector, specs, draft);
+    fn lower(self, selector: &mut Selector<'_>, specs: &[OperandSpec], operands: &mut [Operand], draft: &mut Draft) {
+        operands[0] = self.0.lower(selector, &specs[0], draft);
+        draft.position += 1;
+        self.1.lower(selector, &specs[1..], &mut operands[1..], draft);
     }
 }
 
@@ -73,8 +80,8 @@ arguments! {
     Register(value: Value) { virtual_operand(Role::Use, selector.need(value), spec) }
 
     Tied(value: Value) {
-        draft.results |= 1 << draft.count;
-        draft.tied |= 1 << draft.count;
+        draft.results |= 1 << draft.position;
+        draft.tied |= 1 << draft.position;
         virtual_operand(Role::TiedUse, selector.need(value), spec)
     }
 
@@ -96,8 +103,7 @@ arguments! {
 
     /// The memory that a value points to.
     Pointer(pointer: Value) {
-        let address = draft.address.insert(selector.address(pointer, spec));
-        Operand { detail: address.shift, ..Operand::new(Role::Address, address.offset as u32) }
+        Exactly(selector.address(pointer, spec)).lower(selector, spec, draft)
     }
 
     /// Exactly this address.
@@ -116,7 +122,7 @@ arguments! {
 
     /// An `i1`, for the condition code that tests it.
     Condition(value: Value) {
-        draft.condition = Some((draft.count, value));
+        draft.condition = Some((draft.position, value));
         Operand::new(Role::Immediate, 0)
     }
 
@@ -124,7 +130,7 @@ arguments! {
     Taken { Operand::new(Role::Label, selector.cfg.nodes[selector.node].successors.start) }
 
     Output {
-        draft.results |= 1 << draft.count;
+        draft.results |= 1 << draft.position;
         virtual_operand(Role::Def, Value::NONE, spec)
     }
 
@@ -133,7 +139,7 @@ arguments! {
     MemoryOutput { Operand { role: Role::MemoryDef, ..Output.lower(selector, spec, draft) } }
 
     Temporary {
-        draft.temporaries |= 1 << draft.count;
+        draft.temporaries |= 1 << draft.position;
         virtual_operand(Role::EarlyDef, Value::NONE, spec)
     }
 }
@@ -142,13 +148,5 @@ impl Exactly {
     #[inline]
     pub fn composed(base: Value, index: Value, shift: i64, offset: i64) -> Self {
         Self(Address { anchor: Anchor::None, base, index, shift: shift as u8, offset: offset as i32 })
-    }
-}
-
-impl Draft {
-    #[inline(always)]
-    pub(super) fn new() -> Self {
-        let operands = [Operand::new(Role::Immediate, 0); 10];
-        Self { operands, count: 0, results: 0, tied: 0, temporaries: 0, address: None, condition: None }
     }
 }

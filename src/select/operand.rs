@@ -15,16 +15,17 @@ impl Selector<'_> {
     /// What the arguments need is lowered on the way. A condition comes last, so that nothing lies between the flags
     /// and their reader.
     #[inline(never)]
-    pub fn emit(&mut self, id: FormId, results: Value, arguments: impl Arguments) -> Value {
-        let (form, mut draft) = (self.machine.form(id), Draft::new());
+    pub fn emit<List: Arguments>(&mut self, id: FormId, results: Value, arguments: List) -> Value {
+        let (form, mut draft) = (self.machine.form(id), Draft::default());
+        let operands = &mut [Operand::new(Role::Immediate, 0); Form::MAX_OPERANDS][..List::COUNT];
         let (before, flags_writer) = (self.work.insts.len(), self.flags_writer);
         if form.is(FormTraits::CALLS.with(FormTraits::RETURNS)) {
             self.set_pending_aside();
         }
-        arguments.lower(self, form.operands, &mut draft);
+        arguments.lower(self, &form.operands[..List::COUNT], operands, &mut draft);
         if let Some((position, value)) = draft.condition {
             let code = self.condition(value);
-            draft.operands[position] = self.immediate(code);
+            operands[position] = self.immediate(code);
         } else if form.is(FormTraits::READS_FLAGS) {
             self.keep_flags_last(flags_writer, before);
         }
@@ -32,17 +33,17 @@ impl Selector<'_> {
             if draft.results != 0 && results == Value::NONE { self.new_results(form, draft.results) } else { results };
         let result =
             |position: usize| first_result.result((draft.results & ((1 << position) - 1)).count_ones() as usize);
-        bits_of(draft.results & !draft.tied).for_each(|position| draft.operands[position].value = result(position).0);
+        bits_of(draft.results & !draft.tied).for_each(|position| operands[position].value = result(position).0);
         for position in bits_of(draft.temporaries) {
-            draft.operands[position].value = self.new_results(form, 1 << position).0;
+            operands[position].value = self.new_results(form, 1 << position).0;
         }
         let first = self.work.operands.len();
-        self.work.operands.extend_from_slice(&draft.operands[..draft.count]);
+        self.work.operands.extend_from_slice(operands);
         if let Some(address) = draft.address {
             self.push_address_parts(address);
         }
         for position in bits_of(draft.tied) {
-            let result = Operand::of_class(Role::TiedDef, result(position).0, draft.operands[position].class);
+            let result = Operand::of_class(Role::TiedDef, result(position).0, operands[position].class);
             self.work.operands.push(Operand { detail: position as u8, ..result });
         }
         self.finish_inst(id, form, first);
@@ -142,10 +143,10 @@ impl Selector<'_> {
         {
             address.base = self.got_base();
         }
-        self.need_address(address)
+        address
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn need_address(&mut self, address: Address) -> Address {
         let mut need = |part| if part == Value::NONE { part } else { self.need(part) };
         Address { base: need(address.base), index: need(address.index), ..address }

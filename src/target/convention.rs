@@ -178,6 +178,14 @@ impl CallingConvention {
         let mut words_on_stack = 0;
         let word_registers = self.arguments[machine.word.index()];
         for (index, param) in hidden.iter().chain(params).enumerate() {
+            let is_plain = *param == Param::from(param.ty) && param.ty.is_integer() && words_on_stack == 0;
+            if is_plain
+                && let Some(register) =
+                    places.free_registers(machine, self.arguments[param.ty.index()], param.ty).next()
+            {
+                places.take_register(machine, register, param.ty);
+                continue;
+            }
             let is_named = index < named + usize::from(hidden.is_some());
             let (ty, mut align) = (param.ty, word.max(self.slot_align[param.ty.index()]));
             let own_align = 1u32.checked_shl(param.align_log2.into()).unwrap_or(u32::MAX);

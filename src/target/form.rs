@@ -63,6 +63,8 @@ pub struct Form {
 }
 
 impl Form {
+    pub const MAX_OPERANDS: usize = 10;
+
     const fn core(name: &'static str, traits: FormTraits) -> Self {
         let nothing = Routine { shape: |_, _, _| {}, constants: &[] };
         Self {

@@ -73,11 +73,30 @@ impl<'a> Cursor<'a> {
         value
     }
 
+    /// The same for the usual width of 6. Up to four chunks are taken at once, since a branch on each is a coin toss.
+    #[inline(always)]
+    fn variable6(&mut self) -> u64 {
+        const MORE_BITS: u32 = 0o40_40_40_40;
+        if self.left < 24 {
+            *self = Self::new(self.bytes, self.position());
+        }
+        let ends = !(self.word as u32) & MORE_BITS;
+        if ends == 0 {
+            return self.variable(6);
+        }
+        let (chunks, width) = (self.word as u32 & (ends ^ (ends - 1)), ends.trailing_zeros() + 1);
+        self.word >>= width;
+        self.left -= width;
+        let pairs = chunks & 0o00_37_00_37 | (chunks & 0o37_00_37_00) >> 1;
+        (pairs & 0x3FF | pairs >> 12 << 10).into()
+    }
+
     #[inline(always)]
     fn field(&mut self, field: Field) -> u64 {
         match field {
             Field::Literal(value) => value,
             Field::Fixed(width) => self.fixed(width),
+            Field::Variable(6) => self.variable6(),
             Field::Variable(width) => self.variable(width),
             Field::Char6 => CHAR6[self.fixed(6) as usize].into(),
         }
@@ -327,9 +346,9 @@ impl<'a> Block<'a, '_> {
         record: &mut Record<'a>,
     ) -> Result<u64> {
         let code = if number == UNABBREVIATED {
-            let (code, count) = (cursor.variable(6), cursor.variable(6));
+            let (code, count) = (cursor.variable6(), cursor.variable(6));
             for field in record.room(0, self.available(cursor.position(), count)?) {
-                *field = cursor.variable(6);
+                *field = cursor.variable6();
             }
             code
         } else {

@@ -109,7 +109,14 @@ impl Translator<'_> {
                 if self.function.ty(condition) != Type::I1 {
                     self.expect_scalar(condition, shaped_like(ty, Type::I1))?;
                 }
-                Ok(self.function.select(condition, a.scalar()?, b.scalar()?).into())
+                let (a, b, function) = (a.scalar()?, b.scalar()?, &mut self.function);
+                // LLVM spells logic so where the second operand may be poison, which no IR value is.
+                Ok(match (ty, function.as_const(a), function.as_const(b)) {
+                    (Type::I1, _, Some(0)) => function.binary(Op::And, condition, a),
+                    (Type::I1, Some(-1), _) => function.binary(Op::Or, condition, b),
+                    _ => function.select(condition, a, b),
+                }
+                .into())
             }
             OperandType::Aggregate(ty) => {
                 self.expect_scalar(condition, Type::I1)?;
