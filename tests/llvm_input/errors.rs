@@ -114,7 +114,7 @@ fn refusals() {
     let bodies = [
         "%x = va_arg ptr %p, i128 ret i32 0",
         "call void %p() [ \"deopt\"(i32 1) ] ret i32 0",
-        "call void @llvm.coro.noop() ret i32 0",
+        "call ptr @llvm.coro.noop() ret i32 0",
         "%x = call i32 @llvm.eh.typeid.for.p0(ptr %p) ret i32 %x",
     ];
     let inputs: Vec<_> = modules.map(str::to_owned).into_iter().chain(bodies.map(in_function)).collect();
