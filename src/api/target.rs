@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::require;
+use super::{Signature, require};
 use crate::error::{Error, Result};
 use crate::ir::{FramePointer, Type};
 use crate::options::{Level, Options, Protection, RelocationModel};
@@ -138,6 +138,11 @@ impl Target {
     /// The integer type of addresses and sizes.
     pub fn pointer_type(&self) -> Type {
         self.machine().word
+    }
+
+    /// The name and signature of each intrinsic, for [`FunctionBuilder::intrinsic`](crate::FunctionBuilder::intrinsic).
+    pub fn intrinsics(&self) -> impl Iterator<Item = (&'static str, Signature)> + use<> {
+        self.machine().intrinsics.iter().map(|known| (known.name, Signature::new(known.params, known.results)))
     }
 
     #[inline]

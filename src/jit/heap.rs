@@ -1,8 +1,9 @@
 //! Memory for functions that come and go while others run.
 //!
 //! Changing a page's protection would fault the code that is running on it, so each chunk is mapped twice: once
-//! writable, and once with its first half executable and its second read-only. A function's code and constants lie in
-//! one chunk, and so in reach of each other. No system call is made unless a chunk is added or given back.
+//! writable, and once with its first half executable and its second read-only, with a guard between. A function's code
+//! and constants lie in one chunk, and so in reach of each other. Only a chunk's coming and going takes system calls,
+//! apart from the flushing of a cache.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -98,7 +99,9 @@ impl Heap {
         }
         let sizes = needs.map(|need| need.padded() as u32);
         let has_room = |chunk: &Option<Chunk>| {
-            chunk.as_ref().is_some_and(|chunk| (0..2).all(|half| chunk.areas[half].has_room(sizes[half], chunk.half)))
+            chunk
+                .as_ref()
+                .is_some_and(|chunk| (0..2).all(|half| chunk.areas[half].has_room(sizes[half], chunk.half - PAGE)))
         };
         let index = self.chunks.iter().position(has_room).map_or_else(|| self.grow(sizes[0].max(sizes[1])), Ok)?;
         let chunk = self.chunks[index].as_mut().expect("it has room");
@@ -176,7 +179,7 @@ impl Heap {
     #[cold]
     fn grow(&mut self, size: u32) -> Result<usize> {
         let total: usize = self.chunks.iter().flatten().map(|chunk| chunk.half).sum();
-        let half = total.clamp(HALF_SIZES.start, HALF_SIZES.end).max(size as usize).next_multiple_of(PAGE);
+        let half = total.clamp(HALF_SIZES.start, HALF_SIZES.end).max(size as usize + PAGE).next_multiple_of(PAGE);
         let chunk = Chunk::new(half, self.is_anonymous).map_err(refusal)?;
         let index = self.chunks.iter().position(Option::is_none).unwrap_or(self.chunks.len());
         self.chunks.resize_with(self.chunks.len().max(index + 1), || None);
@@ -213,7 +216,8 @@ impl Chunk {
             let again = || Mapping::new(libc::mremap(start, 0, size, libc::MREMAP_MAYMOVE), size);
             let writable = if is_anonymous { again() } else { map(PROT_READ) }?;
             check(libc::mprotect(with_exposed_provenance_mut(writable.0.start), size, PROT_READ | PROT_WRITE) == 0)?;
-            check(libc::mprotect(start, half, PROT_READ | PROT_EXEC) == 0)?;
+            check(libc::mprotect(start, half, libc::PROT_NONE) == 0)?;
+            check(libc::mprotect(start, half - PAGE, PROT_READ | PROT_EXEC) == 0)?;
             Ok(Self { file, visible, writable, half, areas: Default::default() })
         }
     }

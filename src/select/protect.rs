@@ -135,6 +135,13 @@ impl Selector<'_> {
         let is_large = match inst.op {
             Op::Const => !is_small(inst.bits()),
             Op::Fconst => !is_small(inst.ty.unsigned(inst.bits()) as i64) || inst.ty.bits() > 16 && inst.bits() != 0,
+            // A shift may need its amounts to be such a constant.
+            Op::WideConst
+                if inst.ty.is_vector()
+                    && self.function.as_splat_const(value).is_some_and(|lane| (-64..=64).contains(&lane)) =>
+            {
+                false
+            }
             Op::WideConst => value < self.first_made && !matches!(self.constant_bits(value), Some(0 | u128::MAX)),
             Op::Symbol => !is_small(inst.offset().into()),
             Op::Slot => !is_small(inst.offset().into()) || protector.offset_in_area(inst.slot()).is_some(),

@@ -56,6 +56,7 @@ fn of_the_builder() {
     expect(error_of(|f, a| { let g = import::<extern "C" fn()>(f, "g"); let none = f.call(g, &[]); f.add(a, none); }), "a call that has no result");
     expect(error_of(|f, a| { let g = import::<extern "C" fn(f32)>(f, "g"); f.call(g, &[a]); }), "expected f32 for argument 0, found i32");
     expect(error_of(|f, a| { let slot = f.stack_slot(4, 4); f.atomic_store(slot, a, Ordering::Acquire); }), "cannot have the ordering Acquire");
+    expect(error_of(|f, a| { f.intrinsic("warp", &[a]); }), "has no intrinsic `warp`");
     expect(error_of(|f, _| { f.stack_slot(4, 3); }), "an alignment of 3 is no power of two up to 4096");
     let one_way = |f: &mut FunctionBuilder<'_>, a| {
         let (then, join, holds) = (f.block(), f.block(), f.icmp(Predicate::Eq, a, 0));

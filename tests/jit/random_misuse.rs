@@ -231,6 +231,17 @@ impl Generator {
     fn step(&mut self, f: &mut Builder<'_>) {
         let result = match self.random.below(10) {
             0 => return self.effect(f),
+            1 if self.random.below(3) == 0 => {
+                let target = f.module().target().clone();
+                let (name, signature) =
+                    target.intrinsics().nth(self.random.below(target.intrinsics().count())).unwrap();
+                let operands = self.values(f, signature.params());
+                let first = f.intrinsic(name, &operands);
+                if signature.results().is_empty() {
+                    return;
+                }
+                f.result(first, signature.results().len() - 1)
+            }
             1 => self.vector(f),
             2 => {
                 let pool = if self.slips() && !self.foreign.functions.is_empty() {
@@ -350,7 +361,8 @@ impl Generator {
 fn random_calls_give_an_error_or_a_sound_function() {
     let targets =
         ["x86_64", "i686", "armv7a"].map(|triple| Target::from_triple(triple).map(|target| target.with_verifier(true)));
-    let targets: Vec<_> = targets.into_iter().flatten().chain([crate::support::host()]).collect();
+    let with_neon = Target::from_triple("armv7a").and_then(|target| target.with_verifier(true).with_cpu("cortex-a15"));
+    let targets: Vec<_> = targets.into_iter().chain([with_neon]).flatten().chain([crate::support::host()]).collect();
     let seeds = std::env::var("SEEDS").map_or(3000, |seeds| seeds.parse().unwrap());
     let mut generator =
         Generator { random: Random::new(0), own: Handles::default(), foreign: Handles::default(), care: 1 };

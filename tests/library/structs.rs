@@ -173,17 +173,24 @@ fn structs_travel_as_gcc_has_them() {
         scalars.extend([("float", Type::F32), ("double", Type::F64)].repeat(2));
         scalars.extend(tools.float_types.contains(&"x86_fp80").then_some(("long double", Type::F80)));
         scalars.extend((tools.widest_integer == 128).then_some(("__int128", Type::I128)));
-        let target = Target::from_triple(tools.triple).unwrap().with_verifier(true);
+        scalars.push(("v4si", Type::V4I32));
+        // The baselines of the 32-bit targets pass vectors lane by lane.
+        let cpu = if tools.is_emulated() { "cortex-a15" } else { "pentium4" };
+        let target = Target::from_triple(tools.triple).unwrap().with_cpu(cpu).unwrap().with_verifier(true);
         let source = "#include <stdarg.h>\n#include <stdio.h>\n\
+            typedef int v4si __attribute__((vector_size(16)));\n\
             static long long next(void) { static unsigned long long n; return n += 0x9E3779B97F4A7C15; }\n"
             .into();
         let (mut module, mut generator) =
             (Module::new(&target), Generator { random: Random::new(1), target, scalars, source, count: 0 });
         (0..CASES).for_each(|case| generator.case(&mut module, case));
         let calls: String = (0..CASES).map(|case| format!("case{case}(); ")).collect();
-        let (source, folder) =
-            (format!("{}int main(void) {{ {calls}puts(\"done\"); }}", generator.source), tempfile::tempdir().unwrap());
-        let printed = crate::run_with_c(tools, &module.object().unwrap(), &source, folder.path());
-        assert!(printed == "done\n", "{}, in {}:\n{printed}", tools.name, folder.keep().display());
+        let (source, folder) = (
+            format!("{}int main(void) {{ {calls}puts(\"done\"); }}", generator.source),
+            tempfile::tempdir().unwrap().keep(),
+        );
+        let printed = crate::run_with_c(tools, &module.object().unwrap(), &source, &folder);
+        assert!(printed == "done\n", "{}, in {}:\n{printed}", tools.name, folder.display());
+        std::fs::remove_dir_all(folder).unwrap();
     }
 }

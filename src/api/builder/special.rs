@@ -2,10 +2,42 @@
 
 use super::{FunctionBuilder, Value};
 use crate::api::require;
+use crate::error::Error;
 use crate::ir::{Constraint, InlineAsm, Op, Type};
 
 /// # The target's own instructions
 impl FunctionBuilder<'_> {
+    /// One of the intrinsics that the target's specs declare, by LLVM's name without `llvm.`. Gives the first result;
+    /// [`Self::result`] has the others. Compiling fails if the target lacks a feature that it needs, or an operand that
+    /// must be a constant is not.
+    ///
+    /// ```
+    /// # use frazil::{Linkage, Module, Signature, Target, Type};
+    /// # let mut module = Module::new(&Target::from_triple("x86_64")?);
+    /// # let id = module.declare_function("f", &Signature::new(&[Type::V8I16], &[Type::V4I32]), Linkage::Export)?;
+    /// # let mut f = module.define_function(id)?;
+    /// let lanes = f.param(0);
+    /// let sums = f.intrinsic("x86.sse2.pmadd.wd", &[lanes, lanes]);
+    /// f.ret(&[sums]);
+    /// f.finish()?;
+    /// assert!(module.assembly()?.contains("pmaddwd"));
+    /// # Ok::<(), frazil::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn intrinsic(&mut self, name: &str, operands: &[Value]) -> Value {
+        self.compute("intrinsic", |this| {
+            let (machine, shown) = (this.machine, name.escape_debug());
+            let lack = || Error::invalid(format_args!("{} has no intrinsic `{shown}`", machine.name));
+            let (known, ids) =
+                (&machine.intrinsics[machine.intrinsic_named(name).ok_or_else(lack)?], this.take_all(operands)?);
+            let fits = known.params.iter().eq(operands.iter().map(|operand| &operand.ty));
+            require!(fits, "`{shown}` takes {:?}", known.params);
+            let first = this.work.function.intrinsic(name.into(), &ids, known.results);
+            this.work.operands = ids;
+            Ok(first)
+        })
+    }
+
     /// Inline assembly, which runs exactly once and in order. Gives the first output; [`Self::result`] has the others.
     ///
     /// The text and the constraints are as LLVM has them: `$0` is the first output and the inputs follow. A constraint
