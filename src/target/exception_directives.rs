@@ -137,7 +137,7 @@ impl Assembler<'_> {
     fn stack_offset(&mut self, cursor: &mut Cursor<'_>, base: i32) -> Result<i32> {
         cursor.eat("#");
         let sum = self.constant(cursor)?.saturating_add(base.into());
-        let is_possible = (-0x1000..1 << 30).contains(&sum) || base < 0 && sum.abs() < 1 << 30;
+        let is_possible = (-0x1000..1 << 30).contains(&sum) || base < 0 && sum.unsigned_abs() < 1 << 30;
         (is_possible && sum % 4 == 0).then_some(sum as i32).ok_or_else(|| Error::invalid("no frame has this offset"))
     }
 

@@ -101,6 +101,7 @@ fn errors_name_the_line_and_the_cause() {
         ("armv7a", "add r0, r1, #:lower16:a"),
         ("armv7a", "vpush {d0, d2}"),
         ("armv7a", ".pad #4"),
+        ("armv7a", ".fnstart\n.pad #8\n.setfp fp, sp, #0x8000000000000000"),
     ];
     let messages = faults.map(|(triple, text)| {
         let folder = Folder::with("in.s", text);
