@@ -94,3 +94,11 @@ fn expand_prints_a_module_for_the_target() {
     assert!(rust.starts_with("pub mod x86_32 {\n    pub use generated::MACHINE;\n"), "{rust:.200}");
     assert_has(&rust, &["fn lower_add(", "/// specs/x86/arithmetic.spec:"]);
 }
+
+/// The folder holds a target's specs as version 0.1.0 had them. It must never be edited.
+#[test]
+fn specs_of_a_past_release_still_open() {
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/released");
+    let output = Folder::with("empty.spec", "").output(&format!("frazil spec check '{released}/riscv64'"));
+    assert!(output.starts_with("riscv64: no faults in 189 instruction forms"), "{output}");
+}

@@ -7,6 +7,7 @@ mod growth;
 mod input;
 mod library;
 mod measure;
+mod plot;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -76,7 +77,7 @@ impl Benchmark<'_> {
         let files = cache::directory(&format!("benchmark/{}", self.target.name))?;
         let (target, runs) = (self.target.name, self.runs);
         println!("\n{target}, {} input: one thread, least CPU time of up to {runs} runs", input.name());
-        println!("Objects and executables are in {}.", files.display());
+        println!("Objects, executables and a plot are in {}.", files.display());
         if self.quick {
             println!("Quick mode: the peers' compile times and memory are cached, not measured side by side.");
         }
@@ -92,7 +93,12 @@ impl Benchmark<'_> {
             all_right &= table::print_library(library.name, &mut builds, &failures);
             all_builds.push(builds);
         }
-        table::print_means(&self.compilers(input, PEER_LLVM), &all_builds);
+        let compilers = self.compilers(input, PEER_LLVM);
+        table::print_means(&compilers, &all_builds);
+        cache::store(
+            files.join(format!("{}.svg", input.name())),
+            &plot::draw(&table::points(&compilers, &all_builds)),
+        )?;
         Ok(all_right)
     }
 

@@ -1,5 +1,6 @@
 //! Prints the benchmark's figures, their ratios to the peers', and the geometric means of the ratios.
 
+use super::plot::Point;
 use super::{Build, Compiler, Failures};
 
 /// A measured figure, and the peer whose figure it is compared with.
@@ -26,6 +27,10 @@ impl Column {
         let ratio = figure(compiler)? / figure(self.baseline)?;
         Some(if self.is_speed { ratio.recip() } else { ratio })
     }
+
+    fn mean(&self, compiler: Compiler, libraries: &[Vec<Build>]) -> Option<f64> {
+        geometric_mean(&libraries.iter().filter_map(|builds| self.ratio(compiler, builds)).collect::<Vec<_>>())
+    }
 }
 
 pub fn print_header(run_unit: &str) {
@@ -51,14 +56,20 @@ pub fn print_library(name: &str, builds: &mut Vec<Build>, failures: &Failures) -
 
 pub fn print_means(compilers: &[Compiler], libraries: &[Vec<Build>]) {
     for &compiler in compilers {
-        let cells = COLUMNS.map(|column| {
-            let ratios: Vec<_> = libraries.iter().filter_map(|builds| column.ratio(compiler, builds)).collect();
-            (String::new(), cell(geometric_mean(&ratios), 2))
-        });
+        let cells = COLUMNS.map(|column| (String::new(), cell(column.mean(compiler, libraries), 2)));
         let built = libraries.iter().flatten().filter(|build| build.compiler == compiler).count();
         let remark = if built < libraries.len() { format!("  (only {built} of the programs)") } else { String::new() };
         print_row("geomean", &compiler.name(), cells, &remark);
     }
+}
+
+/// The means of compile speed and run time, for each compiler that has both.
+pub fn points(compilers: &[Compiler], libraries: &[Vec<Build>]) -> Vec<Point> {
+    let [speed, .., run_time] = &COLUMNS;
+    let point = |&compiler: &Compiler| {
+        Some((compiler.name(), speed.mean(compiler, libraries)?, run_time.mean(compiler, libraries)?))
+    };
+    compilers.iter().filter_map(point).collect()
 }
 
 pub fn geometric_mean(ratios: &[f64]) -> Option<f64> {
