@@ -67,6 +67,11 @@ macro_rules! test_target {
             }
 
             #[test]
+            fn random_functions() {
+                expect(&toolchain::$target, |campaign| campaign.random(1, 400));
+            }
+
+            #[test]
             fn same_bytes_with_any_thread_count() {
                 expect(&toolchain::$target, |campaign| campaign.threads());
             }

@@ -39,12 +39,13 @@ pub fn generate(
     palette.extend(palette.clone().iter().flat_map(Type::members).take(2));
     palette.extend((rng.u8(..3) == 0).then_some(Type::Pointer));
     let count = if rng.u8(..6) == 0 { rng.u8(8..24) } else { rng.u8(..6) };
-    let params = (0..count).map(|_| match pick(&mut rng, &palette) {
+    let passed = Vec::from_iter(palette.iter().map(|ty| if ty.crosses_calls() { ty.clone() } else { COUNTER }));
+    let params = (0..count).map(|_| match pick(&mut rng, &passed) {
         ty @ Type::Integer(..32) => (ty, pick(&mut rng, &["", "zeroext ", "signext "])),
         ty => (ty, ""),
     });
     let params: Vec<_> = params.collect();
-    let results = palette.iter().chain(callees.iter().map(|callee| &callee.result)).cloned();
+    let results = passed.iter().chain(callees.iter().map(|callee| &callee.result)).cloned();
     let (result, convention) = (pick(&mut rng, &Vec::from_iter(results)), pick(&mut rng, &["", "", "fastcc "]));
     let signature = Signature { name, convention, params, result };
 

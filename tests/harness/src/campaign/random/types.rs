@@ -102,6 +102,14 @@ impl Type {
         self.bits() != 0 && self.lane().bits().is_multiple_of(8) && *self != Self::Float(80)
     }
 
+    /// Whether every target passes and returns it. Some vectors of floats are refused there.
+    pub fn crosses_calls(&self) -> bool {
+        match self.lanes() {
+            Some(lanes) if self.has_floats() => lanes.is_power_of_two() && self.lane().bits() != 16,
+            _ => self.members().iter().all(Self::crosses_calls),
+        }
+    }
+
     pub fn members(&self) -> Vec<Self> {
         match self {
             Self::Structure(members) => members.clone(),
