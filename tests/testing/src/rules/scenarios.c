@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -141,6 +142,8 @@ static void check_probes(probed *function) {
 int main(void) {
   setbuf(stdout, 0);
   alarm(60);
+  // A wrong loop may never end.
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = 3}, 0);
   uintptr_t addresses[7], own = (uintptr_t)near, other = (uintptr_t)far;
   uintptr_t right[7] = {own, own + 8, own - 12, own + 0x70000000, other, other + 20, (uintptr_t)weigh};
   BEGIN(symbols), symbols(addresses);
