@@ -1,4 +1,4 @@
-# LLVM's intrinsics for NEON. One on 64 bits that works lane by lane takes the instruction for 128.
+# LLVM's intrinsics for ARM. One of NEON on 64 bits that works lane by lane takes the instruction for 128.
 
 fn type_name(t, bits) = "v{bits / t.lane.bits}{t.lane}"
 fn neon_name(name, t, bits) = "arm.neon.{name}.{type_name(t, bits)}"
@@ -112,3 +112,11 @@ rule<t: spread_vectors, n: 64 | 128> effectful_intrinsic(store_name(3, t, n), p:
   VST3<as_integers(t)>(a, b, c, p, second_part(p, 3, n), n)
 rule<t: spread_vectors, n: 64 | 128> effectful_intrinsic(store_name(4, t, n), p: word, a: in_bits(t, n), b: in_bits(t, n), c: in_bits(t, n), d: in_bits(t, n), const<i32>(align: alignment)) =>
   VST4<as_integers(t)>(a, b, c, d, p, second_part(p, 4, n), n)
+
+# Hints and barriers, as Rust's `spin_loop` and <arm_acle.h> use them
+
+rule effectful_intrinsic("arm.hint", const<i32>(which: (0..0))) => HINT<nop>()
+rule effectful_intrinsic("arm.hint", const<i32>(which: (1..1))) => HINT<yield>()
+rule effectful_intrinsic("arm.clrex") => CLREX()
+rule<op: barriers, scope: barrier_scopes> effectful_intrinsic("arm.{op}", const<i32>(which)) if (op.code != 6 || scope.code == 15) && which == scope.code =>
+  BARRIER<op, scope>()

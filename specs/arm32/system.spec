@@ -1,4 +1,4 @@
-# Instructions for the processor's state and the system. No rule emits them.
+# Instructions for the processor's state and the system. Only intrinsics emit any of them.
 
 table hints(code)
   nop   0

@@ -21,6 +21,12 @@ rule twice(v4i32) intrinsic("x86.avx.cvtt.ps2dq.256", a: twice(v4f32)) =>
   (PACKED_UNARY<cvttps2dq>(a.low), PACKED_UNARY<cvttps2dq>(a.high))
 rule twice(v16i8) intrinsic("x86.avx2.pblendvb", a: twice(v16i8), b: twice(v16i8), mask: twice(v16i8)) =>
   (PACKED_WITH<pblendvb>(a.low, b.low, mask.low), PACKED_WITH<pblendvb>(a.high, b.high, mask.high))
+rule twice(v4f32) intrinsic("x86.avx.blendv.ps.256", a: twice(v4f32), b: twice(v4f32), mask: twice(v4f32)) =>
+  (PACKED_WITH<blendvps>(a.low, b.low, mask.low), PACKED_WITH<blendvps>(a.high, b.high, mask.high))
+rule twice(v2f64) intrinsic("x86.avx.blendv.pd.256", a: twice(v2f64), b: twice(v2f64), mask: twice(v2f64)) =>
+  (PACKED_WITH<blendvpd>(a.low, b.low, mask.low), PACKED_WITH<blendvpd>(a.high, b.high, mask.high))
+rule<t: float_vectors> twice(t) intrinsic("x86.avx.round.{packed(t)}.256", a: twice(t), const<i32>(mode: (0..15))) =>
+  (UNARY_BY<"round{packed(t)}">(a.low, mode), UNARY_BY<"round{packed(t)}">(a.high, mode))
 rule<op: sign_gatherers> i32 intrinsic("x86.{op.wide}", a: twice(op.as_float)) =>
   or(shl(SIGNS<op>(a.high), op.type.lanes), SIGNS<op>(a.low))
 # No instruction here writes the upper half of a register, so there is none to clear.
