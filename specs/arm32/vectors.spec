@@ -11,6 +11,12 @@ rule<t: v8i16 | v4i32 | v2i64> t ctpop(a) =>
   let narrower = if t == v8i16 { v16i8 } else if t == v4i32 { v8i16 } else { v4i32 }
   EACH_LANE<vpaddlu, narrower>(ctpop(bitcast<narrower>(a)))
 
+fn low_words(a) = NARROW_TO_LOW<vmovn, v4i32>(a)
+
+rule v2i64 mul(a, b) =>
+  let crossed = EACH_LANE<vpaddlu, v4i32>(LANES<vmul, v4i32>(a, EACH_LANE<vrev64, v4i32>(b)))
+  add(MULTIPLY_HALVES<vmullu, v4i32>(low_words(a), low_words(b), 0), shl_lanes(crossed, 32))
+
 # Constants and memory
 
 fn is_splat_of_byte(c, t) = c.low_half == c.high_half && c.low_half == repeated_bits(c.low_half[7:0], t.lane.bits)

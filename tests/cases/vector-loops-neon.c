@@ -1,4 +1,4 @@
 // The same loops with NEON.
 // targets: armv7a
 // flags: -mfpu=neon -fvectorize -fslp-vectorize
-#include "vector_loops.c"
+#include "vector-loops.c"

@@ -26,7 +26,7 @@ SHAPES(DEFINE)
 
 // Where clang's `va_arg` looks for a vector in another place than `llc` puts it, none is passed.
 #if defined __i386__
-#define UNNAMED(lane, size) (size <= 16 ? 10 : 0)
+#define UNNAMED(lane, size) (size == 16 ? 10 : 0)
 #elif defined __arm__ && !defined __ARM_NEON
 #define UNNAMED(lane, size) (size == 4 || sizeof(lane) >= 4 ? 10 : 0)
 #else

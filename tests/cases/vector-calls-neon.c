@@ -1,4 +1,4 @@
 // The same calls with NEON.
 // targets: armv7a
 // flags: -mfpu=neon
-#include "vector_calls.c"
+#include "vector-calls.c"
