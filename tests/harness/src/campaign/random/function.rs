@@ -74,10 +74,10 @@ fn graph(rng: &mut Rng) -> Vec<Block> {
         let parent = if rng.bool() { index - 1 } else { rng.usize(..index) };
         blocks[parent].successors.push(index);
     }
-    for index in 0..count - 1 {
-        let more = pick(rng, &[0, 1, 1, 1, 2, 5]).max(usize::from(blocks[index].successors.is_empty()));
-        blocks[index].successors.extend((0..more).map(|_| rng.usize(1..count)));
-        rng.shuffle(&mut blocks[index].successors);
+    for block in &mut blocks[..count - 1] {
+        let more = pick(rng, &[0, 1, 1, 1, 2, 5]).max(usize::from(block.successors.is_empty()));
+        block.successors.extend((0..more).map(|_| rng.usize(1..count)));
+        rng.shuffle(&mut block.successors);
     }
     blocks[0].dominators = 1;
     for from in (0..count).cycle().take(count * count) {
