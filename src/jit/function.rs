@@ -25,7 +25,6 @@ pub struct Compiler {
     options: Options,
     /// `None` if the machine has no stubs.
     stub_size: Option<usize>,
-    #[expect(clippy::vec_box, reason = "a context is large, and goes in and out for every module")]
     idle: Mutex<Vec<Box<Context>>>,
 }
 
