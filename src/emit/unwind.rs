@@ -23,7 +23,7 @@ pub(super) struct Rows {
 impl Rows {
     pub fn new(function: &Function, format: UnwindFormat) -> Self {
         let has_table = !function.attributes.no_unwind_table;
-        let for_debuggers = !function.source.is_empty() && !(has_table && format == UnwindFormat::CallFrames);
+        let for_debuggers = !function.source.is_empty() && (!has_table || format != UnwindFormat::CallFrames);
         let is_open = has_table || for_debuggers;
         Self { rows: is_open.then(Vec::new), is_open, has_table, for_debuggers, limit: None }
     }

@@ -93,8 +93,10 @@ fn a_workspace_is_built_run_and_tested() {
 #[test]
 fn optimized_profiles_work_with_and_without_lto() {
     let folder = workspace();
-    for profile in ["release"] {
+    for profile in ["release", "whole"] {
         assert_eq!(folder.output(&format!("{ALONE}; frazil cargo run --profile {profile}")), "built true 42 true\n");
         folder.assert_marked(&format!("target/{profile}/app"));
     }
+    // Only the passes that rustc would leave to the linker vectorise this loop.
+    assert!(folder.output("objdump --disassemble target/release/deps/libparts-*.rlib; true").contains("paddd"));
 }
