@@ -27,6 +27,12 @@ rule twice(v2f64) intrinsic("x86.avx.blendv.pd.256", a: twice(v2f64), b: twice(v
   (PACKED_WITH<blendvpd>(a.low, b.low, mask.low), PACKED_WITH<blendvpd>(a.high, b.high, mask.high))
 rule<t: float_vectors> twice(t) intrinsic("x86.avx.round.{packed(t)}.256", a: twice(t), const<i32>(mode: (0..15))) =>
   (UNARY_BY<"round{packed(t)}">(a.low, mode), UNARY_BY<"round{packed(t)}">(a.high, mode))
+fn carryless(a, b, halves) = PACKED_BY<pclmulqdq>(a, b, halves)
+rule twice(v2i64) intrinsic("x86.pclmulqdq.256", a: twice(v2i64), b: twice(v2i64), const<i8>(halves)) =>
+  (carryless(a.low, b.low, halves), carryless(a.high, b.high, halves))
+rule in_bits(v2i64, 512) intrinsic("x86.pclmulqdq.512", a: in_bits(v2i64, 512), b: in_bits(v2i64, 512), const<i8>(halves)) =>
+  (carryless(a.first, b.first, halves), carryless(a.second, b.second, halves),
+    carryless(a.third, b.third, halves), carryless(a.fourth, b.fourth, halves))
 rule<op: sign_gatherers> i32 intrinsic("x86.{op.wide}", a: twice(op.as_float)) =>
   or(shl(SIGNS<op>(a.high), op.type.lanes), SIGNS<op>(a.low))
 # No instruction here writes the upper half of a register, so there is none to clear.

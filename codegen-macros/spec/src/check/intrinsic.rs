@@ -86,13 +86,13 @@ impl Checker {
             ExprKind::Call(Call { name, arguments: Some(arguments), .. })
                 if let ("in_bits", [whole, bits]) = (name.text.as_str(), &arguments[..]) =>
             {
-                (self.eval_type(whole, scope)?, at_most(self.eval_number(bits, scope)?, 256, bits.span)? as u32)
+                (self.eval_type(whole, scope)?, at_most(self.eval_number(bits, scope)?, 512, bits.span)? as u32)
             }
             _ => self.eval_type(written, scope).map(|ty| (ty, ty.bits()))?,
         };
         let shape = Shape { ty, bits };
         let is_held = shape.carriers(self.spec.word()).iter().all(|&ty| self.spec.registers.view_of(ty).is_some());
-        if !is_held || ty == Type::VOID || bits != ty.bits() && !(ty.is_vector() && matches!(bits, 64 | 256)) {
+        if !is_held || ty == Type::VOID || bits != ty.bits() && !(ty.is_vector() && matches!(bits, 64 | 256 | 512)) {
             return fault(written.span, "an intrinsic cannot have this type", "use one that the target holds");
         }
         Ok(shape)
@@ -130,7 +130,8 @@ impl Checker {
         reading.carriers += values.len() as u8;
         let value = match values.len() {
             1 => Val::Value(values.remove(0)),
-            _ => Val::Results(["low".into(), "high".into()].into_iter().zip(values).collect()),
+            2 => Val::Results(["low".into(), "high".into()].into_iter().zip(values).collect()),
+            _ => Val::Results(["first", "second", "third", "fourth"].map(Into::into).into_iter().zip(values).collect()),
         };
         reading.scope.bind(name, value);
         Ok(shape)

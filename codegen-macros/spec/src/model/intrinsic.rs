@@ -2,7 +2,7 @@
 
 use super::{Rule, Term, Test, Type, Variable};
 
-/// The type of an intrinsic's operand or result. A vector may have half or twice the bits of `ty`.
+/// The type of an intrinsic's operand or result. A vector may have half, twice or four times the bits of `ty`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub ty: Type,
