@@ -143,6 +143,7 @@ impl Predicate {
     };
 
     /// The predicate that an `icmp`'s attribute stands for.
+    #[doc(hidden)]
     pub fn from_attribute(attribute: u8) -> Self {
         Self::ALL[attribute as usize]
     }

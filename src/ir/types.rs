@@ -89,15 +89,18 @@ impl Type {
     }
 
     /// A vector that is known to exist, and to have no constant above.
+    #[doc(hidden)]
     pub const fn uncommon_vector(lane: Self, lanes: u32) -> Self {
         let code = if lane.is_common() { lane.0 } else { 64 + lane.bits() as u16 };
         Self(ODD_VECTOR | (lanes as u16 - 1) << 7 | code)
     }
 
     /// The 128-bit vectors, those of integers first and the narrowest lanes first.
+    #[doc(hidden)]
     pub const WHOLE_VECTORS: [Self; 6] = [Self::V16I8, Self::V8I16, Self::V4I32, Self::V2I64, Self::V4F32, Self::V2F64];
 
     /// The 128-bit vector with the same lanes, if there is one.
+    #[doc(hidden)]
     pub fn whole_vector(self) -> Option<Self> {
         Self::WHOLE_VECTORS.into_iter().find(|whole| whole.lane() == self.lane())
     }
