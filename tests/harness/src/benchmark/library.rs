@@ -19,8 +19,9 @@ pub struct Library {
     pub(super) link_flags: &'static [&'static str],
 }
 
-/// The C or C++ of a crate.
+/// C or C++.
 struct Sources {
+    /// The crate that ships them. Without one, they are in `benches`.
     package: &'static str,
     version: &'static str,
     /// The directory of the headers, within the package.
@@ -72,11 +73,42 @@ const CADICAL: Sources = Sources {
     ..PLAIN
 };
 
-pub const LIBRARIES: [Library; 6] = [
+const QUICKJS: Sources = Sources {
+    package: "rquickjs-sys",
+    version: "0.15.0",
+    root: "quickjs",
+    skipped: &[
+        "api-test.c",
+        "ctest.c",
+        "fuzz.c",
+        "lre-test.c",
+        "qjs-wasi-reactor.c",
+        "qjs.c",
+        "qjsc.c",
+        "quickjs-libc.c",
+        "run-test262.c",
+        "unicode_gen.c",
+    ],
+    flags: &["-D_GNU_SOURCE", "-DNDEBUG"],
+    ..PLAIN
+};
+const BZIP2: Sources = Sources {
+    package: "bzip2-sys",
+    version: "0.1.13",
+    root: "bzip2-1.0.8",
+    skipped: &["bzip2.c", "bzip2recover.c", "dlltest.c", "mk251.c", "spewG.c", "unzcrash.c"],
+    ..PLAIN
+};
+const KERNELS: Sources = Sources { root: "kernels", ..PLAIN };
+
+pub const LIBRARIES: [Library; 9] = [
     Library { name: "sqlite", sources: Some(SQLITE), link_flags: &[] },
     Library { name: "lua", sources: Some(LUA), link_flags: &[] },
     Library { name: "zlib", sources: Some(ZLIB), link_flags: &[] },
     Library { name: "zstd", sources: Some(ZSTD), link_flags: &[] },
+    Library { name: "quickjs", sources: Some(QUICKJS), link_flags: &[] },
+    Library { name: "bzip2", sources: Some(BZIP2), link_flags: &[] },
+    Library { name: "kernels", sources: Some(KERNELS), link_flags: &[] },
     Library { name: "cadical", sources: Some(CADICAL), link_flags: &["-lstdc++"] },
     Library { name: "regex", sources: None, link_flags: &[] },
 ];
@@ -153,6 +185,9 @@ impl Sources {
     }
 
     fn root(&self) -> Result<PathBuf> {
+        if self.package.is_empty() {
+            return Ok(in_repository("benches").join(self.root));
+        }
         let name = format!("{}-{}", self.package, self.version);
         let vendored = cache::entry(cache::directory("benchmark/sources")?.join(name), |draft| self.fetch(draft))?;
         Ok(vendored.join(self.package).join(self.root))
