@@ -89,7 +89,7 @@ impl Context {
 
         self.analyzer.run(&self.function, &mut self.cfg)?;
         if optimizes {
-            self.analyzer.improve(&mut self.function, &mut self.cfg);
+            self.analyzer.improve(&mut self.function, &mut self.cfg, machine, features);
         }
         self.finish(session, Pass::Analyze)?;
 

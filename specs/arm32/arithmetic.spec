@@ -37,7 +37,7 @@ inst ALU_SHIFTED_BY<op: alu>(out dst: core, a: core, b: core, code: shift_code, 
   asm    "{op.mnemonic} {dst}, {a}, {b}, {shift_name(code)} {amount}"
   bytes  with_shifted_by(always, op.opcode, dst, a, b, code, amount)
 
-inst ALU_FLAGS<op: alu>(out dst: core, a: core, b: core) if op.opcode in 2..6 && op.opcode != 3 && op.opcode != 5
+inst ALU_FLAGS<op: alu>(out dst: core, a: core, b: core) if op in add | sub | or || op.opcode == 6
   asm    "{op.mnemonic}s {dst}, {a}, {b}"
   bytes  with_register(always, op.opcode, 1, dst, a, b)
   reads  flags if takes_carry(op)
@@ -66,6 +66,8 @@ rule<op: logic | add, s: shifts> i32 op(a @ s(_, n: distance), k: rotated) => AL
 rule<s: shifts> i32 add(a @ s(_, n: distance), k: only_negated) => ALU_IMM<sub>(a, -k)
 rule<s: shifts> i32 and(a @ s(_, n: distance), k: only_inverted) => ALU_IMM<bic>(a, ~k)
 rule<s: shifts> i32 sub(k: rotated, a @ s(_, n: distance)) => ALU_IMM<rsb>(a, k)
+
+rule i32 smax(a, 0) => ALU_SHIFTED<bic>(a, a, 2, 31)
 
 inst STEP(out dst: core, a: core, is_down: (0..1), amount: rotated)
   sequence

@@ -39,6 +39,7 @@ rule cond icmp(p, a: i32, k: rotated) => TEST_IMM<cmp>(a, k); code_of(p)
 rule cond icmp(p, a: i32, k: only_negated) => TEST_IMM<cmn>(a, -k); code_of(p)
 rule<s: shifts> cond icmp(p, a: i32, s(b, n: distance)) => TEST_SHIFTED<cmp>(a, b, s.code, n); code_of(p)
 rule cond icmp(p, and<i32>(a, b), 0) if is_equality(p) => TEST<tst>(a, b); code_of(p)
+rule cond icmp(p, or<i32>(a, b), 0) if is_equality(p) => ALU_FLAGS<or>(a, b); code_of(p)
 rule<t: i8 | i16 | i32> cond icmp(p, and<t>(a, k: int), 0) if is_equality(p) && is_rotated(unsigned(k, t)) =>
   TEST_IMM<tst>(a, signed32(unsigned(k, t))); code_of(p)
 rule<t: i8 | i16> cond icmp(slt, a: t, 0) => TEST_IMM<tst>(a, 1 << t.bits - 1); cc.ne

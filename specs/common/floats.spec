@@ -40,10 +40,13 @@ expand<t: narrow, s: floats, op: fptosi | fptoui> t op(a: s) => trunc(fptosi<i32
 expand floats uitofp(a: i32) if word == i64 => sitofp(zext<i64>(a))
 expand<s: floats> i32 fptoui(a: s) if word == i64 => trunc(fptosi<i64>(a))
 
+rule floats uitofp(a @ lshr<word>(_, n: (1..word.bits - 1))) => sitofp(a)
+# Both halves are exact, so only their sum is rounded.
+expand f64 uitofp(a: i64) => fadd(fmul(sitofp<f64>(lshr(a, 32)), two_to(32, f64)), sitofp<f64>(and(a, 0xFFFF_FFFF)))
 # Halving keeps the lowest bit, so that the conversion rounds as it would have.
-expand<t: floats> t uitofp(a: word) if t.bits <= word.bits =>
+expand f32 uitofp(a: word) =>
   let is_large = icmp(slt, a, 0)
-  let float = sitofp<t>(select(is_large, or(lshr(a, 1), and(a, 1)), a))
+  let float = sitofp<f32>(select(is_large, or(lshr(a, 1), and(a, 1)), a))
   select(is_large, fadd(float, float), float)
 expand<t: floats> t uitofp(a: word) if t.bits > word.bits =>
   fadd(sitofp<t>(xor(a, least(word))), two_to(word.bits - 1, t))

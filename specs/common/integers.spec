@@ -58,8 +58,19 @@ expand<t: narrow> t umul_high(a, b) => trunc(lshr(mul(zero32(a), zero32(b)), t.b
 expand<t: narrow> t smul_high(a, b) => trunc(ashr(mul(sign32(a), sign32(b)), t.bits))
 expand<t: narrow> t select(c, a, b) => trunc(select(c, any32(a), any32(b)))
 
+expand<t: narrow> cond icmp(p, a: t, k: int) if is_signed(p) => icmp(p, sign32(a), k + 0)
+expand<t: narrow> cond icmp(p, a: t, k: int) => icmp(p, zero32(a), unsigned(k, t))
 expand<t: narrow> cond icmp(p, a: t, b) if is_signed(p) => icmp(p, sign32(a), sign32(b))
 expand<t: narrow> cond icmp(p, a: t, b) => icmp(p, zero32(a), zero32(b))
+
+# A comparison whose answer has been widened, and tests for a power of two.
+rule<t: whole_bytes> cond icmp(ne, zext<t>(c: i1), 0) => c
+rule<t: whole_bytes, s: whole_bytes> cond icmp(eq, zext<t>(icmp(ne, a: s, b)), 0) => icmp(eq, a, b)
+rule<t: full> cond icmp(ult, ctpop<t>(a), 2) => icmp(eq, and(a, add(a, -1)), 0)
+rule<t: full> cond icmp(ugt, ctpop<t>(a), 1) => icmp(ne, and(a, add(a, -1)), 0)
+rule<t: full> cond icmp(p, ctpop<t>(a), 1) if is_equality(p) =>
+  let below = add(a, -1)
+  icmp(if p == eq { ugt } else { ule }, xor(a, below), below)
 
 # Extensions
 
@@ -84,9 +95,12 @@ rule<t: full> t udiv(a, d: int, 0) if popcount(unsigned(d, t)) > 1 && unsigned_o
   let high = umul_high(a, unsigned_multiplier(d, t.bits))
   lshr(add(lshr(sub(a, high), 1), high), unsigned_shift(d, t.bits))
 
+## What a shift rounds toward zero when it divides by the power of two `d`.
+fn biased(a, d, t) = add(a, lshr(ashr(a, t.bits - 1), t.bits - ctz(d)))
+
 rule<t: full> t sdiv(a, d: int, 1) if d != 0 => mul(ashr(a, ctz(d)), inverse(d >> ctz(d)))
-rule<t: full> t sdiv(a, d: int, 0) if d > 1 && is_power_of_two(d) =>
-  ashr(add(a, lshr(ashr(a, t.bits - 1), t.bits - ctz(d))), ctz(d))
+rule<t: full> t sdiv(a, d: int, 0) if d > 1 && is_power_of_two(d) => ashr(biased(a, d, t), ctz(d))
+rule<t: full> t sdiv(a, 2, 0) => ashr(add(a, lshr(a, t.bits - 1)), 1)
 rule<t: full> t sdiv(a, d: int, 0) if d > 1 && !is_power_of_two(d) && signed_multiplier(d, t.bits) > 0 =>
   add(ashr(smul_high(a, signed_multiplier(d, t.bits)), signed_shift(d, t.bits)), lshr(a, t.bits - 1))
 rule<t: full> t sdiv(a, d: int, 0) if d > 1 && !is_power_of_two(d) && signed_multiplier(d, t.bits) < 0 =>
@@ -95,7 +109,12 @@ rule<t: full> t sdiv(a, d: int, 0) if d < -1 && d != least(t) => sub(0, sdiv(a, 
 
 rule<t: full> t urem(a, d: int) if is_power_of_two(unsigned(d, t)) => and(a, d - 1)
 rule<t: full> t urem(a, d: int) if popcount(unsigned(d, t)) > 1 => sub(a, mul(udiv(a, d), d))
-rule<t: full> t srem(a, d: int) if d > 1 => sub(a, mul(sdiv(a, d), d))
+rule<t: full> t srem(a, d: int) if d > 1 && !is_power_of_two(d) => sub(a, mul(sdiv(a, d), d))
+rule<t: full> t srem(a, d: int) if d > 1 && is_power_of_two(d) => sub(a, and(biased(a, d, t), -d))
+rule integers udivrem(a, d: int) => let quotient = udiv(a, d); (quotient, sub(a, mul(quotient, d)))
+rule integers sdivrem(a, d: int) => let quotient = sdiv(a, d); (quotient, sub(a, mul(quotient, d)))
+rule i32 lshr(umul_high(a, k: int), n: (1..31)) if word == i64 => trunc(lshr(mul(zext<i64>(a), unsigned(k, i32)), 32 + n))
+rule i32 ashr(smul_high(a, k: int), n: (1..31)) if word == i64 => trunc(ashr(mul(sext<i64>(a), k + 0), 32 + n))
 rule<t: narrow> t udiv(a, d: int) => trunc(udiv(zero32(a), unsigned(d, t)))
 rule<t: narrow> t urem(a, d: int) => trunc(urem(zero32(a), unsigned(d, t)))
 rule<t: narrow, op: sdiv | srem> t op(a, d: int) => trunc(op(sign32(a), d + 0))

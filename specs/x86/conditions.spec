@@ -76,6 +76,8 @@ rule<op: comparisons> i1 c @ op() => SET(c)
 rule<op: icmp | fcmp> i8 zext(c @ op<i1>()) => SET(c)
 rule<op: icmp | fcmp> i16 | full zext(c @ op<i1>()) => MOVZX<i8>(SET(c))
 
+rule<t: full, s: full> t add(a, zext(icmp(ult, x: s, y))) => CMP<s>(x, y); ALU_IMM<adc, t>(a, 0)
+
 inst CMOV<t: full>(inout dst: gpr<t>, src: gpr<t> | mem<t>, c: cc)
   asm    "cmov{c}{suffix(t)} {src}, {dst}"
   bytes  escaped(t, 0x40 + c, dst, src)

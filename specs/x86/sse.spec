@@ -57,14 +57,15 @@ inst FLOAT<op: float_arithmetic, t: short_floats>(inout dst: xmm<t>, src: xmm<t>
   bytes  scalar_op(t, i32, op.opcode, dst, src)
   select t op(dst, src)
 
-table extremes(opcode, predicate)
-  min 0x5D olt
-  max 0x5F ogt
+table extremes(opcode, predicate, exchanged)
+  min 0x5D olt ogt
+  max 0x5F ogt olt
 
 inst EXTREME<op: extremes, t: short_floats>(inout dst: xmm<t>, src: xmm<t> | mem<t>)
   asm    "{op}{scalar(t)} {src}, {dst}"
   bytes  scalar_op(t, i32, op.opcode, dst, src)
   select t select(fcmp(op.predicate, dst, src), dst, src)
+  select t select(fcmp(op.exchanged, src, dst), dst, src)
 
 # These leave the upper lanes of `dst` as they were. Giving them a zero or the operand avoids a wait for old ones.
 
@@ -165,6 +166,9 @@ rule<test: float_tests, t: short_floats> t select(fcmp(p, x: t, y), a, b) if p =
   blend(MASK<test, t>(x, y), a, b)
 rule<test: float_tests, t: short_floats> t select(fcmp(p, x: t, y), a, b) if p == test.backward && test.code in 1..2 =>
   blend(MASK<test, t>(y, x), a, b)
+
+rule<t: short_floats> t select(fcmp(olt, x: t, y), fconst(0), b) => LOGIC<andnps>(MASK<less, t>(x, y), b)
+rule<t: short_floats> t select(fcmp(ogt, x: t, y), a, fconst(0)) => LOGIC<andps>(MASK<less, t>(y, x), a)
 
 ## An unordered result looks like less, so these predicates are tested with the operands exchanged.
 fn is_reversed(p) = p == olt || p == ole || p == fugt || p == fuge

@@ -51,7 +51,7 @@ impl Address {
         })
     }
 
-    fn plus(self, amount: i64, shift: u8) -> Option<Self> {
+    pub fn plus(self, amount: i64, shift: u8) -> Option<Self> {
         let offset = amount.checked_mul(1 << shift)?.checked_add(self.offset.into())?;
         Some(Self { offset: offset.try_into().ok()?, ..self })
     }

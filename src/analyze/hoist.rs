@@ -2,10 +2,12 @@
 //!
 //! The input is optimised, so all that is left to hoist is what its address computations became, such as the start
 //! of a matrix's row. No instruction moves: its [`Usage::node`](super::Usage) becomes the node before the loop, and
-//! selection lowers it at the end of that.
+//! selection lowers it at the end of that. [`stride`](super::stride) makes new instructions to be lowered so.
 
-use super::{Cfg, Loop, Node};
+use super::stride::{Reducer, Strides};
+use super::{Cfg, Loop, Node, Usage};
 use crate::ir::{Function, Inst, Op, Value};
+use crate::target::{Features, Machine};
 
 /// How many results one loop may gain, since each wants a register throughout.
 const MAX_PER_LOOP: usize = 6;
@@ -14,29 +16,35 @@ const MAX_DEPTH: u32 = 4;
 /// An address can usually shift its index this far by itself.
 const FREE_SHIFT: i64 = 3;
 
-struct Hoister<'a> {
-    function: &'a mut Function,
-    cfg: &'a mut Cfg,
-    inner: Loop,
-    before: Node,
+pub(super) struct Hoister<'a> {
+    pub function: &'a mut Function,
+    pub cfg: &'a mut Cfg,
+    pub inner: Loop,
+    pub before: Node,
     /// Where this loop's entries start in [`Cfg::hoisted`].
     first: usize,
 }
 
-pub fn hoist_invariants(function: &mut Function, cfg: &mut Cfg) {
-    if !cfg.is_reducible {
-        return;
-    }
-    for id in cfg.loops.ids() {
+pub(super) fn improve_loops(
+    function: &mut Function,
+    cfg: &mut Cfg,
+    (machine, features): (&'static Machine, Features),
+    strides: &mut Strides,
+) {
+    for id in cfg.loops.ids().take(if cfg.is_reducible { usize::MAX } else { 0 }) {
         let inner = cfg.loops[id];
-        let sources = cfg.predecessors(inner.header).iter().map(|&edge| cfg.edges[edge].from);
-        let mut entries = sources.take_while(|&from| from < inner.header);
-        if let (true, Some(before), None) = (inner.is_innermost, entries.next(), entries.next())
-            && !cfg.nodes[inner.header].is_pad
-        {
-            Hoister { first: cfg.hoisted.len(), function, cfg, inner, before }.run();
+        let &[entry, back, ref others @ ..] = cfg.predecessors(inner.header) else { continue };
+        let (before, has_one_latch) = (cfg.edges[entry].from, others.is_empty());
+        let header = cfg.nodes[inner.header];
+        if inner.is_innermost && cfg.edges[back].from >= inner.header && !header.is_pad && !header.is_cold {
+            let mut hoister = Hoister { first: cfg.hoisted.len(), function, cfg, inner, before };
+            if has_one_latch {
+                Reducer { hoister: &mut hoister, machine, features, entry, back }.run(strides);
+            }
+            hoister.run();
         }
     }
+    strides.finish(function);
     cfg.hoisted.sort_by_key(|&(node, _)| node);
 }
 
@@ -51,7 +59,7 @@ impl Hoister<'_> {
             // Backward, so that a whole expression is met before its parts.
             let insts = self.function.blocks[data.block].insts;
             for value in (insts.start..insts.end).rev().map(Value) {
-                if self.is_costly(value) && self.is_inside(value) && self.is_invariant(value, MAX_DEPTH) {
+                if self.is_costly(value) && self.is_inside(value) && self.is_invariant(value) {
                     budget -= usize::from(self.hoist(value) == value);
                     if budget == 0 {
                         return;
@@ -71,19 +79,47 @@ impl Hoister<'_> {
         }
     }
 
-    fn is_inside(&self, value: Value) -> bool {
+    pub fn is_inside(&self, value: Value) -> bool {
         (self.inner.header..=self.inner.last).contains(&self.cfg.usage[value].node)
     }
 
-    fn is_invariant(&self, value: Value, depth: u32) -> bool {
+    pub fn is_invariant(&self, value: Value) -> bool {
+        self.is_invariant_within(value, MAX_DEPTH)
+    }
+
+    fn is_invariant_within(&self, value: Value, depth: u32) -> bool {
         !self.is_inside(value)
             || depth > 0
                 && matches!(self.function.op(value), Op::Add | Op::Shl | Op::Mul | Op::Sext | Op::Zext)
-                && self.function.operands(value).iter().all(|&operand| self.is_invariant(operand, depth - 1))
+                && self.function.operands(value).iter().all(|&operand| self.is_invariant_within(operand, depth - 1))
+    }
+
+    /// Gives the function's last instruction its place.
+    pub fn note(&mut self, value: Value, node: Node) {
+        self.function.locate_like(value, self.function.terminator(self.cfg.nodes[self.before].block));
+        self.cfg.usage.push(Usage { node, ..Usage::UNUSED });
+    }
+
+    pub fn constant(&mut self, number: i64) -> Value {
+        let value = self.function.constant(self.function.word, number);
+        self.note(value, Node::NONE);
+        value
+    }
+
+    /// A new operation at the end of a node.
+    pub fn append(&mut self, node: Node, op: Op, a: Value, b: Value) -> Value {
+        let value = self.function.binary(op, a, b);
+        self.note(value, node);
+        for operand in [a, b] {
+            let usage = &mut self.cfg.usage[operand];
+            (usage.count, usage.escapes) = (usage.count.saturating_add(1), true);
+        }
+        self.cfg.hoisted.push((node, value));
+        value
     }
 
     /// Gives the value, or an equal one that was hoisted before, of which it then becomes a copy.
-    fn hoist(&mut self, value: Value) -> Value {
+    pub fn hoist(&mut self, value: Value) -> Value {
         let mut inst = self.function.insts[value];
         if !self.is_inside(value) {
             return if inst.op == Op::Copy { inst.args[0] } else { value };
@@ -98,7 +134,7 @@ impl Hoister<'_> {
         };
         let equal = self.cfg.hoisted[self.first..]
             .iter()
-            .map(|entry| entry.1)
+            .filter_map(|&(node, other)| (node == self.before).then_some(other))
             .find(|&other| is_equal(&self.function.insts[other]));
         if let Some(equal) = equal {
             (inst.op, inst.args[0]) = (Op::Copy, equal);

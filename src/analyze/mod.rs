@@ -8,6 +8,7 @@ mod frequency;
 mod hoist;
 mod lifetimes;
 mod order;
+mod stride;
 mod unwinding;
 mod usage;
 
@@ -16,6 +17,7 @@ use std::fmt;
 use crate::error::{Error, Result};
 use crate::index::{Id, IdVec, Span, define_id};
 use crate::ir::{Block, Function, Op, Value};
+use crate::target::{Features, Machine};
 pub(crate) use dominators::Dominators;
 pub use usage::Usage;
 
@@ -87,6 +89,7 @@ pub struct Cfg {
     lifetime_markers: Vec<Value>,
     pub phis: Vec<Value>,
     pub arguments: Vec<Value>,
+    /// A value after those that have one lies in no block, and is made at each use.
     pub usage: IdVec<Value, Usage>,
     predecessor_pool: Vec<EdgeId>,
 }
@@ -98,6 +101,7 @@ pub struct Analyzer {
     dominators: Dominators,
     frequencies: frequency::Frequencies,
     lifetimes: lifetimes::Lifetimes,
+    strides: stride::Strides,
     /// For each node the edge last made to it, and later for each block name its row of phi inputs.
     marks: Vec<u32>,
     open_loops: Vec<LoopId>,
@@ -180,9 +184,9 @@ impl Analyzer {
     }
 
     /// The improvements that the analysis makes possible. They keep `cfg` true.
-    pub fn improve(&mut self, function: &mut Function, cfg: &mut Cfg) {
-        hoist::hoist_invariants(function, cfg);
+    pub fn improve(&mut self, function: &mut Function, cfg: &mut Cfg, machine: &'static Machine, features: Features) {
         self.lifetimes.share_slots(function, cfg);
+        hoist::improve_loops(function, cfg, (machine, features), &mut self.strides);
     }
 
     /// Makes the nodes and edges. An edge's frequency is its probability for now.

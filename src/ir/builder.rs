@@ -77,6 +77,11 @@ impl Function {
         self.push(Op::Undef, 0, ty, [NO; 3])
     }
 
+    /// Takes an instruction without a result out of its block.
+    pub fn erase(&mut self, value: Value) {
+        self.insts[value] = Inst { op: Op::Undef, attribute: 0, ty: self.word, args: [NO; 3] };
+    }
+
     #[inline]
     pub fn symbol(&mut self, symbol: SymbolId, offset: i32) -> Value {
         self.push(Op::Symbol, 0, self.word, [Value(symbol.0), Value(offset as u32), NO])

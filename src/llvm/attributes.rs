@@ -41,6 +41,8 @@ pub struct FunctionAttributes {
     pub cold: bool,
     pub returns_twice: bool,
     pub no_tail_calls: bool,
+    /// On a call or a declaration: it is not the C library's. On a definition: some of those that it calls are not.
+    pub no_builtins: bool,
     /// The function may use the constrained float intrinsics.
     pub is_strict: bool,
     /// The function first calls `mcount`, for `gprof`.
@@ -120,6 +122,7 @@ impl FunctionAttributes {
             b"noimplicitfloat" => self.kept.no_implicit_float = true,
             b"strictfp" => self.is_strict = true,
             b"trap-func-name" => self.traps_by_call = !text.is_empty(),
+            _ if name == b"nobuiltin" || name.starts_with(b"no-builtin") => self.no_builtins = true,
             _ if refuses_attribute(name, text) => self.refuse(name),
             _ => {}
         }
@@ -140,6 +143,7 @@ impl FunctionAttributes {
         self.cold |= other.cold;
         self.returns_twice |= other.returns_twice;
         self.no_tail_calls |= other.no_tail_calls;
+        self.no_builtins |= other.no_builtins;
         self.no_unwind |= other.no_unwind;
         self.unwind_table |= other.unwind_table;
         self.probes_stack |= other.probes_stack;

@@ -9,7 +9,7 @@ use super::constants::{ConstantId, Folded, Form, Pool, Scope};
 use super::data::Initializers;
 use super::limits::Fuel;
 use super::screening::refuses_flag;
-use super::translate::Intrinsic;
+use super::translate::{Builtin, Intrinsic};
 use super::types::{TypeId, Types};
 use crate::error::{Error, Position, Result};
 use crate::index::IdVec;
@@ -62,6 +62,7 @@ pub struct Declaration<'a> {
     /// Its symbol. A name that starts with `llvm.` has none.
     pub id: GlobalId,
     pub intrinsic: Option<Intrinsic>,
+    pub builtin: Option<Builtin>,
 }
 
 impl<'a> Declaration<'a> {
@@ -85,6 +86,7 @@ impl<'a> Declaration<'a> {
             refused: None,
             id: GlobalId::NONE,
             intrinsic: None,
+            builtin: None,
         }
     }
 
@@ -159,6 +161,9 @@ impl<'a> Source<'a> {
                 _ if declaration.section.as_deref() == Some(b"llvm.metadata")
                     && declaration.name.starts_with(b"llvm.") => {}
                 _ => declaration.id = symbols.add(index as u32),
+            }
+            if matches!(declaration.entity, Entity::Function { body: None, .. }) {
+                declaration.builtin = Builtin::named(&declaration.name);
             }
         }
         Self {

@@ -38,7 +38,7 @@ fn lists(list: &str, name: &[u8]) -> bool {
 
 fn sounds_like_safeguard(name: &[u8]) -> bool {
     let has = |sign: &str| name.windows(sign.len()).any(|part| part == sign.as_bytes());
-    WARNING_SIGNS.split_ascii_whitespace().any(has) && !name.starts_with(b"no-builtin") && !lists(HARMLESS, name)
+    WARNING_SIGNS.split_ascii_whitespace().any(has) && !lists(HARMLESS, name)
 }
 
 pub fn refuses_attribute(name: &[u8], value: &[u8]) -> bool {

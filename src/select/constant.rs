@@ -26,11 +26,7 @@ impl Selector<'_> {
             (selected.progress, selected.alias, selected.constant) =
                 (Progress::Costly, Value::NONE, VirtualRegister::NOT_CONSTANT);
         }
-        let Inst { op, attribute, ty, args } = self.function.insts[value];
-        let copy = self.function.push(op, attribute, ty, args);
-        self.track(copy);
-        self.lower_now(copy);
-        copy
+        self.lower_copy(value)
     }
 
     /// Rewrites the constants that have no rules as ones that do.

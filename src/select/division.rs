@@ -27,9 +27,10 @@ impl Selector<'_> {
             }
             return;
         }
-        let may_pair = self.optimizes() && self.division_pair.is_none() && !self.is(inst.args[1], Op::Const);
+        let may_pair = self.optimizes() && self.division_pair.is_none();
+        let is_alike = |first| (0..2).all(|n| self.same(self.operands(first)[n], inst.args[n]));
         let mut earlier = (self.block.start.max(value.0.saturating_sub(MAX_DISTANCE))..value.0).map(Value);
-        match earlier.rfind(|&first| may_pair && self.is(first, other) && self.operands(first)[..2] == inst.args[..2]) {
+        match earlier.rfind(|&first| may_pair && self.is(first, other) && is_alike(first)) {
             Some(first) => self.division_pair = Some((self.need(first), value)),
             None => self.lower(value),
         }

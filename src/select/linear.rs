@@ -1,7 +1,8 @@
 //! Puts the selected instructions in program order and numbers their virtual registers.
 //!
 //! On the way, values that are other names for one share its register, and an extension of a value whose upper bits
-//! are zero already becomes such a name. The instructions across which flags are live are marked too.
+//! are zero already becomes such a name. A comparison whose flags are still there is dropped, and the instructions
+//! across which flags are live are marked.
 
 use super::{Selected, Selector};
 use crate::index::{Id, Span};
@@ -36,18 +37,29 @@ impl Selector<'_> {
                 }
             }
             block.phis = (operands.len() - first_operand) as u32;
+            // The comparison that has been read, and whose flags nothing has changed since.
+            let mut standing = None;
             for &inst in work.insts[selected.range()].iter().rev() {
                 let (form, given, first) = (machine.form(inst.form), &work.operands[inst.operands()], operands.len());
                 if form.is(FormTraits::EXTENDS) && numbering.drops_extension(form, given) {
                     continue;
                 }
                 operands.extend(given.iter().map(|&operand| numbering.operand(form, operand)));
-                insts.push(MachineInst { first: first as u32, ..inst });
+                let placed = MachineInst { first: first as u32, ..inst };
+                if let Some(test) = standing.take_if(|_| form.is(FormTraits::WRITES_FLAGS))
+                    && repeats(placed, test, form, operands)
+                {
+                    operands.truncate(first);
+                    standing = Some(test);
+                    continue;
+                }
+                insts.push(placed);
                 if form.is(FormTraits::CALLS) && !cfg.nodes[node].is_cold {
                     mir.hot_calls.push((node, Span::new(first, operands.len())));
                 }
                 if form.is(FormTraits::READS_FLAGS) {
-                    mark_live_flags(machine, &mut insts[first_inst..]);
+                    let writer = mark_live_flags(machine, &mut insts[first_inst..]);
+                    standing = standing.or(writer).filter(|_| !form.is(FormTraits::WRITES_FLAGS));
                 }
                 if let Some(trace) = &mut work.trace {
                     trace.note_placed(inst, first as u32);
@@ -75,13 +87,35 @@ impl Selector<'_> {
     }
 }
 
-/// The last of `insts` reads the flags. Marks it, and all between it and their writer.
+/// The last of `insts` reads the flags. Marks it, and all between it and their writer. Gives the writer, if no earlier
+/// instruction has read what it wrote.
 #[inline]
-fn mark_live_flags(machine: &Machine, insts: &mut [MachineInst]) {
-    let Some((reader, earlier)) = insts.split_last_mut() else { return };
+fn mark_live_flags(machine: &Machine, insts: &mut [MachineInst]) -> Option<MachineInst> {
+    let (reader, earlier) = insts.split_last_mut()?;
     reader.flags_live = true;
-    let is_passed = |inst: &&mut MachineInst| !inst.flags_live && !machine.form(inst.form).is(FormTraits::WRITES_FLAGS);
-    earlier.iter_mut().rev().take_while(is_passed).for_each(|inst| inst.flags_live = true);
+    for inst in earlier.iter_mut().rev() {
+        if machine.form(inst.form).is(FormTraits::WRITES_FLAGS) {
+            return Some(*inst);
+        }
+        if std::mem::replace(&mut inst.flags_live, true) {
+            break;
+        }
+    }
+    None
+}
+
+/// Whether an instruction does nothing but set the flags from the same values as `earlier`.
+#[inline(never)]
+fn repeats(inst: MachineInst, earlier: MachineInst, form: &Form, operands: &[Operand]) -> bool {
+    let (ours, theirs) = (&operands[inst.operands()], &operands[earlier.operands()]);
+    let is_alike = |(ours, theirs): (&Operand, &Operand)| {
+        matches!(ours.role, Role::Use | Role::UseEither | Role::Immediate)
+            && (ours.role, ours.value) == (theirs.role, theirs.value)
+    };
+    (inst.form, inst.count) == (earlier.form, earlier.count)
+        && !form.is(FormTraits::READS_FLAGS.with(FormTraits::CONSTRAINED))
+        && ours.first().is_some_and(|first| first.role.is_use())
+        && ours.iter().zip(theirs).all(is_alike)
 }
 
 impl Numbering<'_> {

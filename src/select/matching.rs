@@ -50,7 +50,7 @@ impl Selector<'_> {
     fn may_fold(&self, value: Value, op: Op) -> bool {
         let selected = &self.work.values[value];
         if value >= self.first_made {
-            return selected.progress == Progress::Unneeded && (selected.has_one_use || is_comparison(op));
+            return selected.progress != Progress::Lowered && (selected.has_one_use || is_comparison(op));
         }
         op == Op::Icmp
             || (selected.has_one_use || is_comparison(op))

@@ -51,7 +51,8 @@ enum Progress {
     /// It will be lowered in its turn.
     Needed,
     Lowered,
-    /// A constant that takes more than one instruction or a register to make, and so is lowered at each use.
+    /// It is lowered at each use: a constant that takes more than one instruction or a register to make, or part of
+    /// an address that the analysis made.
     Costly,
 }
 
@@ -118,7 +119,7 @@ pub struct Selector<'a> {
     mir: &'a mut MachineFunction,
     work: Workspace,
     own: entry::OwnSignature,
-    /// Values from here on were made by rules.
+    /// Values from here on lie in no block. Most were made by rules.
     first_made: Value,
     node: Node,
     /// The instructions of the node, and the one being lowered.
@@ -147,6 +148,10 @@ impl Workspace {
     ) -> Result<()> {
         self.values.clear();
         self.values.extend(cfg.usage.iter().map(|usage: &Usage| Selected::new(usage.count == 1)));
+        self.values.resize(function.insts.len(), Selected::new(true));
+        for (selected, inst) in self.values.iter_mut().zip(function.insts.iter()).skip(cfg.usage.len()) {
+            selected.progress = if inst.op.is(Traits::CONSTANT) { Progress::Unneeded } else { Progress::Costly };
+        }
         self.insts.clear();
         self.operands.clear();
         self.blocks.reset(cfg.nodes.len(), Span::default());
@@ -164,7 +169,7 @@ impl Workspace {
         mir.data.clear();
         mir.statements.clear();
         mir.frame = Default::default();
-        let first_made = function.insts.next_id();
+        let (first_made, given) = (cfg.usage.next_id(), function.insts.next_id());
         let own = entry::OwnSignature::new(session.machine, function)?;
         let mut selector = Selector {
             features,
@@ -188,7 +193,7 @@ impl Workspace {
             fault: None,
         };
         selector.prepare();
-        selector.start_protecting();
+        selector.start_protecting(given);
         cfg.nodes.ids().rev().for_each(|node| selector.select_block(node));
         if selector.fault.is_none() {
             selector.linearize();
@@ -354,11 +359,21 @@ impl Selector<'_> {
 
     #[inline(never)]
     fn need_made(&mut self, value: Value) -> Value {
+        if self.work.values[value].progress == Progress::Costly {
+            return self.lower_copy(value);
+        }
         let inst = (0..=value.0).rev().map(Value).find(|&inst| self.function.op(inst) != Op::Result).unwrap_or(value);
         if self.work.values[inst].progress != Progress::Lowered {
             self.lower_now(inst);
         }
         value
+    }
+
+    fn lower_copy(&mut self, value: Value) -> Value {
+        let copy = self.function.insts.add(self.function.insts[value]);
+        self.track(copy);
+        self.lower_now(copy);
+        copy
     }
 
     /// Gives every value that has been appended to the function its entry.

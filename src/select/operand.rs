@@ -53,7 +53,7 @@ impl Selector<'_> {
     /// The operands of a commutative instruction, with a load last, where it can be folded.
     #[inline]
     pub fn commuted(&self, a: Value, b: Value) -> (Value, Value) {
-        if self.folds(a, Op::Load) && !self.folds(b, Op::Load) { (b, a) } else { (a, b) }
+        if self.folds(a, Op::Load) && !self.folds(b, Op::Load) && !self.is(b, Op::WideConst) { (b, a) } else { (a, b) }
     }
 
     /// Moves the instructions from `needed` on before the one that set the flags.
@@ -121,15 +121,25 @@ impl Selector<'_> {
     #[inline(never)]
     pub(super) fn address(&mut self, pointer: Value, spec: &OperandSpec) -> Address {
         let (session, function) = (self.session, &*self.function);
+        let modes = self.machine.addresses[usize::from(spec.address)];
         let mut address = Access {
             function,
             usage: &self.cfg.usage,
             node: self.node,
-            modes: self.machine.addresses[usize::from(spec.address)],
+            modes,
             features: self.features,
             is_direct: |symbol| session.is_direct(function.resolve(symbol)),
         }
         .optimize(pointer);
+        // The global offset table holds a symbol without its offset.
+        if let Some(symbol) = function.insts.get(address.base.0 as usize).filter(|base| base.op == Op::Symbol)
+            && symbol.offset() != 0
+            && !self.is_direct(address.base)
+            && let Some(moved) =
+                address.plus(symbol.offset().into(), 0).filter(|moved| moved.is_legal(modes, self.features))
+        {
+            address = Address { base: self.bare(address.base), ..moved };
+        }
         // Small offsets can add up to a large one.
         if self.protector.is_some() && !super::protect::is_small(address.offset.into()) {
             address = Address::of(pointer);

@@ -50,8 +50,8 @@ impl Protector {
 }
 
 impl Selector<'_> {
-    /// Conceals the function's own constants, if the options ask for that.
-    pub(super) fn start_protecting(&mut self) {
+    /// Conceals the constants among the values before `given`, if the options ask for that.
+    pub(super) fn start_protecting(&mut self, given: Value) {
         let Some(protection) = self.session.options.protection else { return };
         let id = u64::from(self.function.id.0);
         let random = self.session.options.seed.map_or_else(|| RandomState::new().hash_one(id), |seed| seed ^ id << 32);
@@ -69,7 +69,7 @@ impl Selector<'_> {
             }
         }
         self.protector = Some(Box::new(protector));
-        (0..self.first_made.0).for_each(|index| self.conceal(Value(index)));
+        (0..given.0).for_each(|index| self.conceal(Value(index)));
     }
 
     /// The stack pointer moves by their size in one instruction.

@@ -36,7 +36,10 @@ impl Translator<'_> {
         }
         Ok(match operator.on_integers() {
             op @ (Op::Udiv | Op::Sdiv) => self.function.push(op, flag.into(), ty, [a, b, Value(0)]),
-            Op::Or if flag => self.function.binary(Op::Add, a, b),
+            Op::Or => {
+                let joined = self.function.binary(if flag { Op::Add } else { Op::Or }, a, b);
+                self.join_loads(joined).unwrap_or(joined)
+            }
             op => self.function.binary(op, a, b),
         })
     }

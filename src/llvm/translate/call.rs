@@ -1,6 +1,6 @@
 //! Signatures and calls.
 
-use super::{Intrinsic, Operand, OperandType, Translator};
+use super::{Builtin, Intrinsic, Operand, OperandType, Translator};
 use crate::error::{Error, Result};
 use crate::index::Span;
 use crate::ir::{CallSite, Grouping, Param, Passing, Signature, Tail, Type, Value};
@@ -143,6 +143,7 @@ impl<'a> Translator<'a> {
         self.function.attributes = attributes.function.of_definition()?;
         self.strict_slot = attributes.function.is_strict.then_some(Value::NONE);
         self.no_tail_calls = attributes.function.no_tail_calls;
+        self.no_builtins = attributes.function.no_builtins;
         let ty = self.types.function(declaration.ty)?;
         for position in 0..ty.params.len() {
             let param_type = self.operand_type(self.types.members(ty.params)[position].ty)?;
@@ -187,7 +188,14 @@ impl<'a> Translator<'a> {
         }
         let first = match call.callee {
             Callee::Address(address, declaration) => {
-                self.call_address(call, address, declaration, arguments, &values)?
+                let make = |this: &mut Self| this.call_address(call, address, declaration, arguments, &values);
+                let expanded = match (declaration.and_then(|callee| self.builtin(call, callee)), result) {
+                    (Some(builtin), Some(OperandType::Scalar(ty))) => {
+                        self.expand_builtin(builtin, &values, ty, make)?
+                    }
+                    _ => None,
+                };
+                expanded.map_or_else(|| make(self), Ok)?
             }
             Callee::Assembly(assembly) => self.inline_assembly(assembly, &values, ty.result)?,
             Callee::OfTarget(name) => self.target_intrinsic(name, &values, ty.result)?,
@@ -204,6 +212,17 @@ impl<'a> Translator<'a> {
             Some(OperandType::Aggregate(ty)) => {
                 Some(self.build_aggregate(ty, |_, index, _, _| Ok(first.result(index)))?)
             }
+        })
+    }
+
+    /// The function of the C library that a plain call is known to reach.
+    #[inline]
+    fn builtin(&self, call: &Call<'_>, callee: &Declaration<'_>) -> Option<Builtin> {
+        callee.builtin.filter(|_| {
+            let is_forbidden = self.no_builtins
+                || call.attributes.function.no_builtins
+                || self.source.attributes[callee.attributes as usize].function.no_builtins;
+            !is_forbidden && !call.unwinds && call.tail != Tail::Required
         })
     }
 

@@ -113,6 +113,22 @@ impl Format {
 }
 
 impl Translator<'_> {
+    /// The optimizer does not look inside `fmuladd`, so a factor may be 1 or -1.
+    fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Result<Value> {
+        let factor = self.function.insts[b];
+        let factor = match (factor.op, factor.ty, self.strict_slot) {
+            (Op::Fconst, Type::F32, None) => f32::from_bits(factor.bits() as u32).into(),
+            (Op::Fconst, Type::F64, None) => f64::from_bits(factor.bits() as u64),
+            _ => 0.0,
+        };
+        if factor.abs() == 1.0 {
+            self.expect_scalar(b, self.function.ty(a))?;
+            return self.arithmetic(if factor > 0.0 { Op::Fadd } else { Op::Fsub }, &[c, a]);
+        }
+        let product = self.arithmetic(Op::Fmul, &[a, b])?;
+        self.arithmetic(Op::Fadd, &[product, c])
+    }
+
     pub(super) fn float_intrinsic(
         &mut self,
         intrinsic: FloatIntrinsic,
@@ -124,10 +140,7 @@ impl Translator<'_> {
         Format::of(first.lane())?;
         let ty = if let Some(OperandType::Scalar(ty)) = result { ty } else { first };
         Ok(match (intrinsic, arguments) {
-            (MultiplyAdd, &[a, b, c]) => {
-                let product = self.arithmetic(Op::Fmul, &[a, b])?;
-                smallvec![self.arithmetic(Op::Fadd, &[product, c])?]
-            }
+            (MultiplyAdd, &[a, b, c]) => smallvec![self.multiply_add(a, b, c)?],
             (SinCos, &[_]) => {
                 let mut apply =
                     |names| self.lane_by_lane(ty, arguments, |this, ty, lanes| this.library(names, lanes, ty));

@@ -32,6 +32,11 @@ impl Translator<'_> {
         match size {
             1 => count,
             _ if size.is_power_of_two() => self.function.binary_const(Op::Shl, count, size.ilog2().into()),
+            // An address mode may take the shift.
+            _ if size.is_multiple_of(2) && matches!(size >> size.trailing_zeros(), 3 | 5 | 9) => {
+                let odd = self.scaled(count, size >> size.trailing_zeros());
+                self.scaled(odd, 1 << size.trailing_zeros())
+            }
             _ => self.function.binary_const(Op::Mul, count, size as i64),
         }
     }
@@ -119,6 +124,12 @@ impl Translator<'_> {
         self.address(address)?;
         match value.as_scalar() {
             _ if access.atomicity != Atomicity::None => self.atomic_store(address, value.scalar()?, access),
+            Some(byte)
+                if self.function.op(byte) == Op::Trunc && self.function.ty(byte) == Type::I8 && !access.volatile =>
+            {
+                self.store_byte(address, byte);
+                Ok(())
+            }
             Some(value) => {
                 self.function.store(address, value, access.align_log2);
                 Ok(())

@@ -8,6 +8,7 @@ mod aggregate;
 mod arithmetic;
 mod assembly;
 mod atomic;
+mod bytes;
 mod call;
 mod constant;
 mod control;
@@ -16,12 +17,14 @@ mod float;
 mod forward;
 mod guard;
 mod intrinsic;
+mod library;
 mod memory;
 mod strict;
 mod vector;
 
 pub use call::{Call, Callee};
 pub use intrinsic::Intrinsic;
+pub use library::Builtin;
 pub use memory::{Access, SPECIAL_ALLOCA};
 
 use super::constants::{ConstantId, Scope};
@@ -95,6 +98,9 @@ pub struct Translator<'a> {
     phis_end: usize,
     result: Option<OperandType>,
     no_tail_calls: bool,
+    /// No function of the C library may be taken to do what its name says.
+    no_builtins: bool,
+    stored_bytes: bytes::Bytes,
     /// In a `strictfp` function: the slot that pins results, once there is one.
     pub strict_slot: Option<Value>,
     personality: Option<ConstantId>,
@@ -127,6 +133,8 @@ impl<'a> Translator<'a> {
             phis_end: 0,
             result: None,
             no_tail_calls: false,
+            no_builtins: false,
+            stored_bytes: bytes::Bytes::default(),
             strict_slot: None,
             personality: None,
             vague_lifetimes: false,
@@ -148,6 +156,7 @@ impl<'a> Translator<'a> {
         self.aggregates.clear();
         self.scalars.clear();
         self.forward.clear();
+        self.stored_bytes = bytes::Bytes::default();
         self.vague_lifetimes = false;
         self.personality = declaration.personality;
         self.assembly_bytes = 0;
@@ -165,11 +174,11 @@ impl<'a> Translator<'a> {
         self.finish_exceptions(self.personality)?;
         if self.vague_lifetimes {
             // A slot with only some of its markers would seem dead while it is in use.
-            let nothing = self.function.undef(self.function.word);
-            let nothing = self.function.insts[nothing];
-            let markers =
-                self.function.insts.iter_mut().filter(|inst| matches!(inst.op, Op::LifetimeStart | Op::LifetimeEnd));
-            markers.for_each(|marker| *marker = nothing);
+            for value in self.function.insts.ids() {
+                if matches!(self.function.op(value), Op::LifetimeStart | Op::LifetimeEnd) {
+                    self.function.erase(value);
+                }
+            }
         }
         Ok(())
     }
