@@ -14,6 +14,10 @@ fn main() {
     if TARGETS.iter().all(|target| !target.1) && !cfg!(feature = "jit") {
         ["assembler", "cli", "jit", "llvm"].iter().for_each(|name| println!("cargo::rustc-cfg=feature=\"{name}\""));
     }
+    // Relocating the targets' tables at load time would take as long as compiling a small file.
+    if std::env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|library| library == "gnu") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     if let Err(report) = build() {
         eprintln!("{report}");
         std::process::exit(1);

@@ -69,7 +69,12 @@ impl<'a> Writer<'a> {
     pub fn add_function(&mut self, id: GlobalId, code: &Code) {
         let module = self.module;
         let section = self.plan.home(id).expect("every function has a section");
-        self.open(id, section, code.align_log2.max(module.globals[id].align_log2));
+        let align_log2 = code.align_log2.max(module.globals[id].align_log2);
+        if let Some((zeros, prefix)) = code.prefix(align_log2) {
+            self.enter(section, align_log2);
+            write_contents(&mut self.out, zeros + prefix.len() as u64, [(zeros, &prefix[..])], &[], |_, (), _| {});
+        }
+        self.open(id, section, align_log2);
         let (mut copy, size) = (self.slot_names.define(&mut self.out, code), code.bytes.len() as u32);
         let format = &self.plan.session.machine.object;
         self.debug.note_frames(format, code);

@@ -13,6 +13,8 @@ pub struct Code {
     /// `.size`, with unwind directives, and then `relocations`, `labels` and `data_ranges` are empty.
     pub bytes: Vec<u8>,
     pub align_log2: u8,
+    /// As in [`Attributes`](crate::ir::Attributes).
+    pub type_check: Option<[u32; 2]>,
     pub relocations: Vec<Relocation>,
     /// The parts of `bytes` that are data, such as literal pools, in order.
     pub data_ranges: Vec<Range<u32>>,
@@ -33,6 +35,14 @@ pub struct Code {
     pub slots: SlotSymbols,
     /// `None` without debug information.
     pub lines: Option<Box<Lines>>,
+}
+
+impl Code {
+    /// The bytes that go right before the function, and how many zeros before those keep this alignment.
+    pub fn prefix(&self, align_log2: u8) -> Option<(u64, Vec<u8>)> {
+        let words = self.type_check?.map(u32::to_le_bytes).concat();
+        Some(((1u64 << align_log2).saturating_sub(words.len() as u64), words))
+    }
 }
 
 /// What an unwinder consults when an exception reaches the function.

@@ -115,6 +115,7 @@ impl Workspace {
             .iter()
             .map(|&block| (block, writer.final_label(cfg.address_label(function, block))));
         let mut code = Code { exported_blocks: exported.collect(), data, features, ..Code::default() };
+        code.type_check = function.attributes.type_check;
         writer.add_handlers(&mut code);
         let Writer { mut emitter, mut rows, statements, .. } = writer;
         let trace = emitter.trace.take();

@@ -193,6 +193,8 @@ pub struct Attributes {
     pub untracked: bool,
     /// The stack is touched at least once in this many bytes as it grows: a power of two from 16 to 65,536.
     pub probe_interval: Option<u32>,
+    /// Two words that lie right before the function, where indirect calls check its type.
+    pub type_check: Option<[u32; 2]>,
     /// As for `-mcpu`.
     pub cpu: Option<Arc<str>>,
     /// As for `-mattr`.

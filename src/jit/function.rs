@@ -84,6 +84,9 @@ impl Compiler {
 
 impl Piece {
     fn new(machine: &Machine, stub_size: usize, id: GlobalId, code: Code) -> Result<Self> {
+        if code.type_check.is_some() {
+            return Err(Error::unsupported("`-fsanitize=function` in a function that is placed by itself"));
+        }
         let needs = [Need { size: code.bytes.len().max(1), align_log2: code.align_log2 }, Need::default()];
         let (fields, offsets, links) = Default::default();
         let mut piece = Self { id, code, fields, unwind: None, offsets, links, needs };

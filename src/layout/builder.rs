@@ -101,8 +101,14 @@ impl<'a> Builder<'a> {
         let section = self.unit.plan.home(id).expect("every function has a section");
         let size = code.bytes.len() as u64;
         let gap = self.reserve(section, 0, 0)?.offset;
-        let start = self.append(section, &code.bytes, code.align_log2.max(session.module.globals[id].align_log2))?;
-        self.fill_gap(section, gap, start.offset);
+        let align_log2 = code.align_log2.max(session.module.globals[id].align_log2);
+        let mut first = None;
+        if let Some((zeros, prefix)) = code.prefix(align_log2) {
+            first = Some(self.reserve(section, zeros, align_log2)?);
+            self.append(section, &prefix, 0)?;
+        }
+        let start = self.append(section, &code.bytes, align_log2)?;
+        self.fill_gap(section, gap, first.unwrap_or(start).offset);
         self.unit.globals[id] = Some(Extent { start, size });
         self.unit.plan.use_features(code.features);
         let format = &session.machine.object;

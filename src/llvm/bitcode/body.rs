@@ -137,22 +137,38 @@ impl<'a> Reader<'a> {
         names.map_or(Ok(()), |names| self.read_names(names, record))?;
         self.translator.export_blocks()?;
         self.translator.finish()?;
-        if self.translator.locations.is_empty() { Ok(()) } else { self.read_locations(metadata, attachments, record) }
+        self.read_own_metadata(metadata, attachments, record)
     }
 
-    fn read_locations(&mut self, own: Option<Extent>, attached: Option<Extent>, record: &mut Record<'a>) -> Result<()> {
+    /// Acts on what is attached to the function itself.
+    fn read_own_metadata(
+        &mut self,
+        own: Option<Extent>,
+        attached: Option<Extent>,
+        record: &mut Record<'a>,
+    ) -> Result<()> {
         const DEBUG: u64 = 0;
+        const TYPE_CHECK: u64 = 32;
         let Bitcode { stream, source, metadata: module, .. } = self.module;
-        let mut subprogram = NodeId::NONE;
+        let (mut subprogram, mut type_check) = (None, None);
         if let Some(attached) = attached
             && let Entry::Record(_) = stream.open(attached).next(record)?
             && let (pairs, []) = record.fields().as_chunks()
-            && let Some(&[_, node]) = pairs.iter().find(|pair| pair[0] == DEBUG)
         {
-            subprogram = NodeId(node as u32);
-            own.filter(|_| !self.metadata.is_read()).map_or(Ok(()), |own| self.metadata.read(stream, own, record))?;
+            [subprogram, type_check] =
+                [DEBUG, TYPE_CHECK].map(|kind| pairs.iter().find(|[is, _]| *is == kind).map(|pair| pair[1]));
+        }
+        if let Some(own) = own.filter(|_| subprogram.or(type_check).is_some() && !self.metadata.is_read()) {
+            self.metadata.read(stream, own, record)?;
         }
         let mut nodes = Nodes { stream, source, module, function: &self.metadata, record };
+        if let Some(node) = type_check {
+            self.translator.set_type_check(&nodes.numbers(node)?)?;
+        }
+        if self.translator.locations.is_empty() {
+            return Ok(());
+        }
+        let subprogram = subprogram.map_or(NodeId::NONE, |node| NodeId(node as u32));
         self.translator.locations.resolve(&mut self.translator.function, subprogram, &mut nodes)
     }
 

@@ -1,4 +1,4 @@
-//! The little metadata that matters: module flags, branch weights and source locations.
+//! The little metadata that matters: module flags, branch weights, type checks and source locations.
 //!
 //! Only the place of each node is noted, from the block's own index where it has one, and a node is decoded when
 //! something refers to it. Strings take the first numbers of a block and nodes the rest.
@@ -186,15 +186,20 @@ impl<'a, 'm> Nodes<'a, 'm> {
         })
     }
 
+    /// The operands of a node that are numbers.
+    pub fn numbers(&mut self, id: u64) -> Result<Vec<u32>> {
+        let (mut operands, mut numbers) = (Vec::new(), Vec::new());
+        self.operands(id, &mut operands)?;
+        for operand in operands {
+            numbers.extend(self.number(operand)?.map(|number| number as u32));
+        }
+        Ok(numbers)
+    }
+
     /// The weights in a `!prof` node. A node of another kind has none.
     pub fn weights(&mut self, id: u64) -> Result<Vec<u32>> {
-        let (mut operands, mut weights) = (Vec::new(), Vec::new());
-        self.operands(id, &mut operands)?;
-        if operands.first().and_then(|&name| self.string(name)) == Some(BRANCH_WEIGHTS) {
-            for operand in operands {
-                weights.extend(self.number(operand)?.map(|weight| weight as u32));
-            }
-        }
-        Ok(weights)
+        let name = self.decode(id)?.and(self.record.fields().first().copied());
+        let has_weights = name.and_then(|name| self.string(name.wrapping_sub(1))) == Some(BRANCH_WEIGHTS);
+        if has_weights { self.numbers(id) } else { Ok(Vec::new()) }
     }
 }

@@ -25,6 +25,7 @@ pub struct BodyPlace {
     pub params: usize,
     pub blocks: usize,
     pub subprogram: NodeId,
+    pub type_check: Option<usize>,
 }
 
 /// A module whose declarations are read.
@@ -264,6 +265,9 @@ impl<'a> Reader<'a> {
         self.outline.expect_entity(&self.lexer)?;
         self.finish()?;
         let (mut nodes, translator) = (self.nodes(), &mut self.host.translator);
+        if let Some(node) = place.type_check {
+            translator.set_type_check(&super::metadata::numbers(nodes.text, node))?;
+        }
         if translator.locations.is_empty() {
             return Ok(());
         }

@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
                 return Ok(true);
             }
             self.host.location = self.debug_attachment().or(self.host.location);
-            self.host.profile = self.attachment()?.or(self.host.profile);
+            self.host.profile = self.attachment(b"prof")?.or(self.host.profile);
         }
         Ok(false)
     }

@@ -1,4 +1,4 @@
-//! The little metadata that matters: module flags, branch weights and source locations. The rest is stepped over.
+//! The little metadata that matters: module flags, branch weights, type checks and source locations.
 
 use super::debug::TextNodes;
 use super::lexer::{Kind, Lexer, Name, Token};
@@ -45,13 +45,15 @@ pub fn apply_module_flags(text: &[u8], outline: &Outline<'_>, module: &mut Modul
     Ok(())
 }
 
+/// The operands of a node that are numbers.
+pub fn numbers(text: &[u8], node: usize) -> Vec<u32> {
+    operands(text, node).filter_map(number).map(|number| number as u32).collect()
+}
+
 /// The weights in a `!prof` node. A node of another kind has none.
 pub fn weights(text: &[u8], node: usize) -> Vec<u32> {
-    let mut operands = operands(text, node);
-    if operands.next().is_none_or(|name| *name.string() != *b"branch_weights") {
-        return Vec::new();
-    }
-    operands.filter_map(number).map(|weight| weight as u32).collect()
+    let has_weights = operands(text, node).next().is_some_and(|name| *name.string() == *b"branch_weights");
+    if has_weights { numbers(text, node) } else { Vec::new() }
 }
 
 impl<H> Parser<'_, '_, H> {
@@ -62,15 +64,15 @@ impl<H> Parser<'_, '_, H> {
             .then(|| nodes.id(Lexer::new(self.lexer.text, self.lexer.token.start + 4).token))
     }
 
-    /// `!name !node`. Gives the place of the node's operands if it is a profile.
-    pub fn attachment(&mut self) -> Result<Option<usize>> {
-        let is_profile = self.lexer.expect_kind(Kind::Metadata, "a metadata attachment")?.text == b"prof";
+    /// `!name !node`. Gives the place of the node's operands if it has the `wanted` name.
+    pub fn attachment(&mut self, wanted: &[u8]) -> Result<Option<usize>> {
+        let is_wanted = self.lexer.expect_kind(Kind::Metadata, "a metadata attachment")?.text == wanted;
         let node = self.lexer.expect_kind(Kind::Metadata, "a metadata node")?;
         if node.text.is_empty() && self.lexer.at(b'{') {
             let start = self.lexer.token.start;
-            return self.lexer.skip_group().map(|()| is_profile.then_some(start));
+            return self.lexer.skip_group().map(|()| is_wanted.then_some(start));
         }
         self.lexer.skip_arguments()?;
-        Ok(if is_profile { self.outline.nodes.get(&node.name()).copied() } else { None })
+        Ok(if is_wanted { self.outline.nodes.get(&node.name()).copied() } else { None })
     }
 }

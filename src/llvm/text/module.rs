@@ -144,7 +144,7 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
         };
         while self.lexer.eat(b',') {
             if !self.property(declaration)? {
-                self.attachment()?;
+                self.attachment(b"")?;
             }
         }
         let mut attributes = AttributeList::default();
@@ -181,19 +181,24 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
         if !has_body {
             return self.outline.expect_entity(&self.lexer);
         }
-        let subprogram = self.attachments()?;
-        self.host.bodies.push(BodyPlace { params: params_start, blocks: self.lexer.token.start, subprogram });
+        let (subprogram, type_check) = self.attachments()?;
+        self.host.bodies.push(BodyPlace {
+            params: params_start,
+            blocks: self.lexer.token.start,
+            subprogram,
+            type_check,
+        });
         self.lexer.expect(b'{')
     }
 
-    /// Steps over a function's metadata, and gives its subprogram.
-    fn attachments(&mut self) -> Result<NodeId> {
-        let mut subprogram = NodeId::NONE;
+    /// Steps over a function's metadata, and gives its subprogram and the place of its `!func_sanitize` node.
+    fn attachments(&mut self) -> Result<(NodeId, Option<usize>)> {
+        let (mut subprogram, mut type_check) = (NodeId::NONE, None);
         while self.lexer.token.kind == Kind::Metadata {
             subprogram = self.debug_attachment().unwrap_or(subprogram);
-            self.attachment()?;
+            type_check = self.attachment(b"func_sanitize")?.or(type_check);
         }
-        Ok(subprogram)
+        Ok((subprogram, type_check))
     }
 
     /// Parses a keyword that describes a declaration, with what follows it, if one comes next.

@@ -183,6 +183,13 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    /// Takes the numbers of `-fsanitize=function`. Before LLVM 17 one of the two was an address.
+    pub fn set_type_check(&mut self, numbers: &[u32]) -> Result<()> {
+        let words = numbers.try_into().map_err(|_| Error::unsupported("`-fsanitize=function` of LLVM 15 or 16"))?;
+        self.function.attributes.type_check = Some(words);
+        Ok(())
+    }
+
     /// Lists the blocks whose addresses the module's data holds.
     pub fn export_blocks(&mut self) -> Result<()> {
         if let Some(blocks) = self.source.exported_blocks.get(&self.function.id) {
