@@ -24,7 +24,7 @@ pub trait Imports {
         false
     }
 
-    /// The address of one of the module's globals, or else of one of the runtime's functions.
+    /// The address of one of the module's globals, or else of what the runtime or assembly text names.
     fn find(&mut self, global: Option<GlobalId>, name: &CStr) -> Result<Option<usize>>;
 }
 

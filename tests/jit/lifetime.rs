@@ -3,9 +3,9 @@
 use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use frazil::{Jit, Linkage, Module, Signature, Type};
+use frazil::{Jit, JitSettings, Linkage, Module, Signature, Type};
 
-use crate::support::{Random, add, define, free, function, host, import, module_of};
+use crate::support::{Random, add, define, free, function, host, import, mappings, module_of};
 
 type Get = extern "C" fn() -> u32;
 
@@ -136,4 +136,69 @@ fn functions_of_all_sizes_come_and_go_on_several_threads() {
         }
     };
     std::thread::scope(|scope| (1..=3).for_each(|thread| drop(scope.spawn(move || work(thread)))));
+}
+
+fn from_llvm(text: &str) -> Module {
+    Module::from_llvm(&host(), text.as_bytes()).unwrap()
+}
+
+/// A module whose function gives the address of its own thread-local of 5 MiB.
+fn with_thread_local(name: &str) -> Module {
+    from_llvm(&format!(
+        "@own = internal thread_local global [5242880 x i8] zeroinitializer\ndefine ptr @{name}() {{ ret ptr @own }}"
+    ))
+}
+
+#[test]
+fn more_modules_have_thread_locals_than_a_process_has_keys() {
+    let jit = Jit::new();
+    (0..1100).for_each(|number| jit.add(&with_thread_local(&format!("f{number}"))).unwrap());
+    let [first, last] = ["f0", "f1099"].map(|name| function::<extern "C" fn() -> usize>(&jit, name));
+    assert!(first() == first() && first() != last());
+}
+
+#[test]
+fn copies_of_thread_locals_go_with_their_thread_or_their_module() {
+    let (jit, module) = (Jit::new(), with_thread_local("f"));
+    let size = || mappings().iter().map(|mapping| mapping.0.len() as u64).sum::<u64>();
+    let before = size();
+    jit.add(&with_thread_local("kept")).unwrap();
+    let kept = function::<extern "C" fn() -> usize>(&jit, "kept");
+    for _ in 0..700 {
+        std::thread::spawn(move || kept()).join().unwrap();
+        jit.add(&module).unwrap();
+        // SAFETY: the address is that of this thread's copy.
+        assert_eq!(unsafe { function::<extern "C" fn() -> *mut u8>(&jit, "f")().replace(1) }, 0);
+        free(&jit, "f");
+    }
+    // Either leak would take 3.4 GiB. The other tests have mappings too.
+    assert!(size() < before + (3 << 30));
+}
+
+#[test]
+fn a_weak_function_replaces_a_replaceable_one() {
+    let jit = Jit::new();
+    jit.add(&constant("f", Linkage::Replaceable, 1)).unwrap();
+    let weak = from_llvm("define linkonce_odr i32 @f() { ret i32 2 }");
+    jit.add(&weak).unwrap();
+    assert_eq!(function::<Get>(&jit, "f")(), 1);
+    drop(jit.replace(&weak).unwrap());
+    assert_eq!(function::<Get>(&jit, "f")(), 2);
+}
+
+#[test]
+fn assembly_text_finds_the_names_that_an_import_would() {
+    let mut settings = JitSettings::default();
+    settings.hide_process_symbols = true;
+    let jit = Jit::with_settings(settings);
+    let naming = |name| {
+        from_llvm(&format!(
+            "module asm \".data; word: .dc.a {name}\"\n@word = external hidden global ptr
+             define i32 @call() {{ %f = load ptr, ptr @word %n = call i32 %f() ret i32 %n }}"
+        ))
+    };
+    assert!(jit.add(&naming("getpid")).unwrap_err().to_string().ends_with("undefined symbol `getpid`"));
+    jit.add(&constant("seven", Linkage::Export, 7)).unwrap();
+    jit.add(&naming("seven")).unwrap();
+    assert_eq!(function::<Get>(&jit, "call")(), 7);
 }

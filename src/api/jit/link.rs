@@ -109,8 +109,9 @@ impl Linker<'_> {
             }
             None => {}
             // Two copies of an inline function or a constant do no harm.
-            Some(_)
+            Some(old)
                 if global.linkage == ir::Linkage::Weak
+                    && !(request == Request::Replace && old.body.is_some())
                     && !matches!(global.kind, GlobalKind::Variable(Variable { read_only: false, .. })) =>
             {
                 return Ok(());
@@ -158,14 +159,20 @@ impl Linker<'_> {
 
     /// What an import stands for.
     fn import(&mut self, global: &ir::Global, id: GlobalId) -> Result<Option<Spot>> {
-        let State { names, host, settings, .. } = &mut *self.state;
-        if let Some((found, module)) = names.get(&global.name).zip(self.module) {
+        if let Some((found, module)) = self.state.names.get(&global.name).zip(self.module) {
             require!(global.thread_local.is_none(), "`{}` is not a thread-local", global.name.escape_ascii());
             found.check(&global.name, module.is_function(id), module.items[id].signature.as_ref())?;
-            return Ok(Some((found.address, found.item)));
         }
-        let name = CString::new(&*global.name).ok().filter(|_| !settings.hide_process_symbols);
-        Ok(name.and_then(|name| host.find(&name)).map(|address| (address, None)))
+        Ok(self.look_up(&global.name))
+    }
+
+    /// Finds a name in the JIT, or else in the process unless that is hidden.
+    fn look_up(&mut self, name: &[u8]) -> Option<Spot> {
+        let State { names, host, settings, .. } = &mut *self.state;
+        names.get(name).map(|found| (found.address, found.item)).or_else(|| {
+            let name = CString::new(name).ok().filter(|_| !settings.hide_process_symbols)?;
+            Some((host.find(&name)?, None))
+        })
     }
 
     /// The address that `user` means by a symbol. That is kept for as long as `user`.
@@ -283,7 +290,7 @@ impl Linker<'_> {
             unit.plan.symbol(b"main").filter(|&id| matches!(ir.globals[definition(ir, id)].kind, GlobalKind::Function));
         require!(main.is_some() || request != Request::Run, "the module defines no function `main`");
         let item = self.state.ledger.add(self.batch, Storage::default());
-        let mut image = Image::link(unit, &mut ImageImports { linker: self, ir, item })?;
+        let mut image = Image::link(unit, &mut ImageImports { linker: self, unit, item })?;
         let added =
             Added { startup: image.startup.clone(), main: main.and_then(|id| image.address(id)), ..Added::default() };
         if matches!(request, Request::Initialize | Request::Run) {
@@ -327,7 +334,7 @@ impl Other {
 
 struct ImageImports<'a, 'b> {
     linker: &'a mut Linker<'b>,
-    ir: &'a ir::Module,
+    unit: &'a Unit<'a>,
     item: ItemId,
 }
 
@@ -339,8 +346,11 @@ impl Imports for ImageImports<'_, '_> {
     fn find(&mut self, global: Option<GlobalId>, name: &CStr) -> Result<Option<usize>> {
         let spot = match global {
             Some(id) if self.replaces(id) => self.linker.bindings[id.0 as usize].other,
-            Some(id) => self.linker.import(&self.ir.globals[id], id)?,
-            None => return Ok(self.linker.state.host.find(name)),
+            Some(id) => self.linker.import(&self.unit.plan.session.module.globals[id], id)?,
+            None if self.unit.imports.iter().any(|runtime| runtime.as_bytes() == name.to_bytes()) => {
+                return Ok(self.linker.state.host.find(name));
+            }
+            None => self.linker.look_up(name.to_bytes()),
         };
         spot.and_then(|spot| spot.1).into_iter().for_each(|used| self.linker.state.ledger.depend(self.item, used));
         Ok(spot.map(|spot| spot.0))

@@ -180,6 +180,9 @@ impl Jit {
     }
 
     /// [`Self::run_main`] for a compiled module. It calls `when_linked` before any of the code but ifuncs' resolvers.
+    ///
+    /// # Safety
+    /// The unit's code must be sound.
     pub(crate) unsafe fn run_unit(
         &self,
         unit: Unit<'_>,
@@ -210,8 +213,8 @@ impl Jit {
     /// An exported function, as a pointer that Rust can call.
     ///
     /// # Safety
-    /// Calling it must be sound, and must not happen once it is freed or the JIT is dropped. A function of LLVM IR that
-    /// has not been declared must have the signature of `F`.
+    /// Calling it, and any code that replaces it, must be sound, and must not happen once it is freed or the JIT is
+    /// dropped. A function of LLVM IR that has not been declared must have the signature of `F`.
     ///
     /// # Errors
     /// If there is no such function, or it was declared with another signature.
