@@ -19,7 +19,7 @@ mod target;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub use builder::{AtomicOperation, Block, Catch, FunctionBuilder, LandingPad, Operand, Value, Variable};
+pub use builder::{AtomicOperation, Block, Catch, Filter, FunctionBuilder, LandingPad, Operand, Value, Variable};
 pub use data::Data;
 pub use host_function::{ExternFn, ExternValue};
 #[cfg(feature = "jit")]

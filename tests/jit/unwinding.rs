@@ -81,9 +81,10 @@ fn a_cleanup_sees_the_variables_and_resumes() {
     assert_eq!((payload(step, 2), SEEN.load(Ordering::Relaxed)), (2, 20));
 }
 
-#[test]
-fn a_cpp_exception_is_thrown_passed_on_and_caught_by_its_type() {
-    type OnPointer = extern "C" fn(usize) -> usize;
+type OnPointer = extern "C" fn(usize) -> usize;
+
+/// A JIT whose function `throw` throws its argument as a C++ `int`.
+fn throwing_jit() -> Jit {
     let (jit, word) = (Jit::new(), host().pointer_type());
     add::<Step>(&jit, "throw", |f| {
         let (allocate, size) = (import::<OnPointer>(f, "__cxa_allocate_exception"), f.int(word, 4));
@@ -95,6 +96,34 @@ fn a_cpp_exception_is_thrown_passed_on_and_caught_by_its_type() {
         f.call(throw, &arguments);
         number
     });
+    jit
+}
+
+#[test]
+fn a_filter_stops_the_types_that_it_does_not_list() {
+    let jit = throwing_jit();
+    let filtering = |name, listed| -> Step {
+        add(&jit, name, |f| {
+            let [personality, end] =
+                ["__gxx_personality_v0", "__cxa_end_catch"].map(|name| import::<extern "C" fn()>(f, name));
+            let (throw, begin) = (import::<Step>(f, "throw"), import::<OnPointer>(f, "__cxa_begin_catch"));
+            let listed = f.module().declare_data(listed, Linkage::Import).unwrap();
+            let (pad, argument, filter) = (f.landing_pad(), f.param(0), f.filter(&[listed]));
+            f.invoke(throw, &[argument], pad);
+            f.unreachable();
+            let (exception, selector) = f.switch_to_landing_pad(pad, personality, &[Catch::AllBut(filter), Catch::All]);
+            f.call(begin, &[exception]);
+            f.call(end, &[]);
+            let low = f.trunc(Type::I32, selector);
+            f.lshr(low, 31)
+        })
+    };
+    assert_eq!((filtering("double", "_ZTId")(1), filtering("int", "_ZTIi")(1)), (1, 0));
+}
+
+#[test]
+fn a_cpp_exception_is_thrown_passed_on_and_caught_by_its_type() {
+    let jit = throwing_jit();
     pass(&jit, "middle", "throw", 4000);
     let catch: Step = add(&jit, "catch", |f| {
         let [personality, end] =

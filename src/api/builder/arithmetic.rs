@@ -22,12 +22,12 @@ fn check_class(set: TypeSet, ty: Type) -> Result<()> {
 }
 
 macro_rules! operations {
-    ($($(#[$doc:meta])* $name:ident($first:ident $(, $rest:ident)*) = $op:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($first:ident $(, $rest:ident)*) = $op:ident $(($promise:literal))?;)*) => {$(
         $(#[$doc])*
         #[inline]
         #[track_caller]
         pub fn $name(&mut self, $first: Value $(, $rest: impl Into<Operand>)*) -> Value {
-            self.arithmetic(Op::$op, $first, [$($rest.into()),*])
+            self.arithmetic(Op::$op, 0 $(| $promise)?, $first, [$($rest.into()),*])
         }
     )*};
 }
@@ -63,6 +63,10 @@ impl FunctionBuilder<'_> {
         udiv(a, b) = Udiv;
         /// The signed quotient, rounded toward zero.
         sdiv(a, b) = Sdiv;
+        /// The unsigned quotient, or any value if there is a remainder. It is quicker for a constant `b`.
+        udiv_exact(a, b) = Udiv(1);
+        /// The signed quotient, or any value if there is a remainder. It is quicker for a constant `b`.
+        sdiv_exact(a, b) = Sdiv(1);
         /// The unsigned remainder.
         urem(a, b) = Urem;
         /// The signed remainder, which has the sign of `a`.
@@ -97,6 +101,10 @@ impl FunctionBuilder<'_> {
         ctlz(a) = Ctlz;
         /// The number of trailing zeros.
         cttz(a) = Cttz;
+        /// The number of leading zeros, or any value if `a` is zero.
+        ctlz_nonzero(a) = Ctlz(1);
+        /// The number of trailing zeros, or any value if `a` is zero.
+        cttz_nonzero(a) = Cttz(1);
         /// The number of set bits.
         ctpop(a) = Ctpop;
         /// The bytes in reverse order. There must be an even number.
@@ -237,7 +245,7 @@ impl FunctionBuilder<'_> {
     }
 
     #[track_caller]
-    fn arithmetic<const N: usize>(&mut self, op: Op, first: Value, rest: [Operand; N]) -> Value {
+    fn arithmetic<const N: usize>(&mut self, op: Op, attribute: u8, first: Value, rest: [Operand; N]) -> Value {
         let info = op.info();
         self.compute(info.name, |this| {
             let (ty, mut operands) = (first.ty, [this.take(first)?, ir::Value(0), ir::Value(0)]);
@@ -250,12 +258,8 @@ impl FunctionBuilder<'_> {
             if op.is(Traits::COMMUTATIVE) && function.op(operands[0]) == Op::Const {
                 operands.swap(0, 1);
             }
-            Ok(function.push(
-                op,
-                0,
-                if info.results[0] == TypeSlot::T { ty } else { shaped_like(ty, Type::I1) },
-                operands,
-            ))
+            let result = if info.results[0] == TypeSlot::T { ty } else { shaped_like(ty, Type::I1) };
+            Ok(function.push(op, attribute, result, operands))
         })
     }
 

@@ -2,13 +2,21 @@
 
 use super::call::Callee;
 use super::{Block, FunctionBuilder, Value};
-use crate::api::{DataId, FunctionId, Signature, require};
-use crate::error::Result;
+use crate::api::{DataId, FunctionId, Signature, Stamp, require};
+use crate::error::{Error, Result};
+use crate::index::Span;
 use crate::ir::{self, Clause, Op, Tail};
 
 /// A block that only exceptions and panics lead to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LandingPad(Block);
+
+/// The types that pass a [`Catch::AllBut`], as a C++ exception specification lists them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Filter {
+    function: Stamp,
+    allowed: Span,
+}
 
 /// One reason for an exception to stop at a [`LandingPad`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +26,8 @@ pub enum Catch {
     Type(DataId),
     /// It has any type.
     All,
+    /// It has none of the [filter](FunctionBuilder::filter)'s types. The selector is some negative number.
+    AllBut(Filter),
     /// It passes through, and the code will [resume](FunctionBuilder::resume) it.
     Cleanup,
 }
@@ -67,18 +77,31 @@ impl FunctionBuilder<'_> {
             let routine = this.take_symbol(personality.into())?;
             let first = *this.work.function.exceptions.personality.get_or_insert(routine);
             require!(first == routine, "another landing pad has another personality");
-            let clause = |&catch: &Catch| Ok(this.selector_of(catch)?.map_or(Clause::Cleanup, Clause::Catch));
-            let clauses = catches.iter().map(clause).collect::<Result<Vec<_>>>()?;
+            let clauses = catches.iter().map(|&catch| this.clause(catch)).collect::<Result<Vec<_>>>()?;
             Ok(this.work.function.landing_pad(this.current, clauses))
         });
         (exception, self.compute("switch_to_landing_pad", |_| Ok(exception.id.result(1))))
     }
 
-    /// The number by which this function's landing pads report `catch`. It has the pointer type.
+    /// A filter of the types with these descriptors, for this function's landing pads.
+    #[track_caller]
+    pub fn filter(&mut self, descriptors: &[DataId]) -> Filter {
+        let allowed = self.attempt("filter", |this| {
+            let selectors = descriptors.iter().map(|&one| this.selector_of(one)).collect::<Result<Vec<_>>>()?;
+            Ok(Span::append(&mut this.work.function.exceptions.allowed, selectors))
+        });
+        Filter { function: self.stamp, allowed: allowed.unwrap_or_default() }
+    }
+
+    /// The number by which this function's landing pads report `catch`, which is no filter. It has the pointer type.
     #[track_caller]
     pub fn selector(&mut self, catch: Catch) -> Value {
         self.provide("selector", |this| {
-            let selector = this.selector_of(catch)?.unwrap_or(0);
+            let selector = match this.clause(catch)? {
+                Clause::Catch(selector) => selector,
+                Clause::Cleanup => 0,
+                Clause::Filter(_) => return Err(Error::invalid("of a filter's selector only the sign is known")),
+            };
             Ok(this.work.function.constant(this.machine.word, selector.into()))
         })
     }
@@ -94,14 +117,22 @@ impl FunctionBuilder<'_> {
         self.make_call(callee, arguments, Tail::Never, Some(self.take_block(pad.0)?))
     }
 
-    fn selector_of(&mut self, catch: Catch) -> Result<Option<u32>> {
-        let descriptor = match catch {
-            Catch::Type(descriptor) => Some(self.take_symbol(descriptor.into())?),
-            Catch::All => None,
-            Catch::Cleanup => return Ok(None),
-        };
-        let is_per_thread = descriptor.is_some_and(|id| self.module.ir.globals[id].thread_local.is_some());
-        require!(!is_per_thread, "a thread-local has no one address");
-        Ok(Some(self.work.function.exceptions.selector(descriptor)))
+    fn clause(&mut self, catch: Catch) -> Result<Clause> {
+        Ok(match catch {
+            Catch::Type(descriptor) => Clause::Catch(self.selector_of(descriptor)?),
+            Catch::All => Clause::Catch(self.work.function.exceptions.selector(None)),
+            Catch::AllBut(Filter { function, allowed }) => {
+                let is_listed = self.work.function.exceptions.allowed.get(allowed.range()).is_some();
+                require!(function == self.stamp && is_listed, "a filter belongs to another function");
+                Clause::Filter(allowed)
+            }
+            Catch::Cleanup => Clause::Cleanup,
+        })
+    }
+
+    fn selector_of(&mut self, descriptor: DataId) -> Result<u32> {
+        let id = self.take_symbol(descriptor.into())?;
+        require!(self.module.ir.globals[id].thread_local.is_none(), "a thread-local has no one address");
+        Ok(self.work.function.exceptions.selector(Some(id)))
     }
 }

@@ -19,7 +19,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::panic::Location;
 
-pub use exceptions::{Catch, LandingPad};
+pub use exceptions::{Catch, Filter, LandingPad};
 pub use memory::AtomicOperation;
 
 use self::variables::Variables;
