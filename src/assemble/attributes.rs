@@ -35,9 +35,11 @@ impl Assembler<'_> {
             b".symver" => self.symbol_version(cursor),
             b".comm" | b".lcomm" => self.common(cursor, name == b".lcomm"),
             b".unreq" => {
+                self.forget_encodings();
                 Ok(_ = Arc::make_mut(&mut self.definitions.registers).remove(&cursor.word().to_ascii_lowercase()))
             }
             b".intel_syntax" | b".att_syntax" if machine.syntax.has_intel_dialect => {
+                self.forget_encodings();
                 self.is_intel = name == b".intel_syntax";
                 cursor.eat_word(if self.is_intel { "noprefix" } else { "prefix" });
                 Ok(())
@@ -89,8 +91,7 @@ impl Assembler<'_> {
     fn weak_reference(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
         let alias = self.symbol(cursor.expect_name()?);
         cursor.expect(",")?;
-        let target = self.symbol(cursor.expect_name()?);
-        self.symbols.list[target].attributes.is_weak_if_undefined = true;
+        let target = self.weak_symbol(cursor.expect_name()?);
         let value = self.node(Node::Symbol(target));
         self.define(alias, Meaning::Equal(value))
     }

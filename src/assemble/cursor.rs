@@ -5,6 +5,11 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cursor<'a>(&'a [u8]);
 
+pub(crate) enum Label<'a> {
+    Named(&'a [u8]),
+    Numbered(u64),
+}
+
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
 }
@@ -96,13 +101,16 @@ impl<'a> Cursor<'a> {
         self.name().ok_or_else(|| self.expected("a name"))
     }
 
-    /// A name or a number, with its colon.
-    pub fn label(&mut self) -> Option<&'a [u8]> {
+    /// A label, with its colon.
+    pub fn label(&mut self) -> Option<Label<'a>> {
         let mut after = *self;
-        let name = after.name().unwrap_or_else(|| after.take_while(|byte| byte.is_ascii_digit()));
-        (!name.is_empty() && after.eat(":")).then(|| {
+        let label = match after.name() {
+            Some(name) => Label::Named(name),
+            None => Label::Numbered(str::from_utf8(after.take_while(|byte| byte.is_ascii_digit())).ok()?.parse().ok()?),
+        };
+        after.eat(":").then(|| {
             *self = after;
-            name
+            label
         })
     }
 

@@ -14,6 +14,7 @@ use super::solve::{Fact, HAS_SYMBOL, OFFSET, Solution, Want};
 use crate::emit::{self, Instance};
 use crate::error::{Error, Result};
 use crate::ir::Symbol;
+use crate::layout::{patch, unit};
 use crate::target::{OperandUse, RelocationBase, RelocationKind, RelocationOrigin};
 
 #[derive(Clone, Debug, Default)]
@@ -41,10 +42,6 @@ fn probe(size: u8, operand: usize) -> i64 {
 /// Takes a number of at most `bits` bits, with a sign or without, as signed.
 fn wrapped(number: i64, bits: u8) -> i64 {
     if bits < 64 && matches!(number >> bits, 0 | -1) { number << (64 - bits) >> (64 - bits) } else { number }
-}
-
-fn unit(bytes: &[u8]) -> u64 {
-    bytes.iter().rfold(0, |unit, &byte| unit << 8 | u64::from(byte))
 }
 
 impl Assembler<'_> {
@@ -164,7 +161,7 @@ impl Assembler<'_> {
                     // Only an address from the instruction itself has a symbol, though its text has a number.
                     let [field] = own[..] else { return None };
                     (field.kind.origin == RelocationOrigin::Place && written.operator.is_none()).then_some(())?;
-                    crate::layout::patch(&mut bytes[field.offset as usize..], field.kind, number).ok()?;
+                    patch(&mut bytes[field.offset as usize..], field.kind, number).ok()?;
                 }
                 Guise::Symbol(offset) => {
                     for field in &own {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use object::elf;
 use rustc_hash::FxHashMap;
 
-use super::cursor::shown;
+use super::cursor::{Label, shown};
 use super::data::{fitted, leb128};
 use super::expression::{Expression, Node};
 use super::relocate::Relocation;
-use super::sections::{Content, Field, MAX_STORED_BYTES, Position, Section, Site, too_large};
+use super::sections::{Content, Field, Position, Section, Site};
 use super::source::Origin;
 use super::symbols::{Meaning, SymbolId};
 use super::{Assembler, Definitions};
@@ -33,10 +33,10 @@ impl Assembler<'_> {
             return Err(Error::invalid("the statement ends in another section than its function's"));
         }
         if !self.sections.in_hand().literals.is_empty() {
-            const BEHIND: &str = "4294967295";
+            const BEHIND: u64 = u32::MAX as u64;
             self.instruction(self.machine.syntax.jump_text.replace("$0", &format!("{BEHIND}f")).as_bytes())?;
             self.write_literals()?;
-            self.define_label(BEHIND.as_bytes())?;
+            self.define_label(Label::Numbered(BEHIND))?;
         }
         Ok(())
     }
@@ -148,10 +148,11 @@ impl Assembler<'_> {
 
     fn write_site(&self, section: &Section, site: &Site, contents: &mut Contents) -> Result<()> {
         let size = site.size as usize;
-        let unit = match &site.content {
+        let repeated = |unit: &[u8]| unit.repeat(size.div_ceil(unit.len()));
+        match &site.content {
+            _ if site.is_zeros(section) => contents.size += site.size,
             Content::Instruction(instruction) => {
-                instruction.encoding.iter().for_each(|encoding| contents.append(&encoding.bytes));
-                return Ok(());
+                instruction.encoding.iter().for_each(|encoding| contents.append(&encoding.bytes))
             }
             Content::Leb128 { value, is_signed } => {
                 let value = self.number(*value)?;
@@ -159,18 +160,12 @@ impl Assembler<'_> {
                 bytes.resize(size, if *is_signed && value < 0 { 0x7F } else { 0 });
                 bytes[..size - 1].iter_mut().for_each(|byte| *byte |= 0x80);
                 contents.append(&bytes);
-                return Ok(());
             }
-            Content::Padding { fill: None, .. } if section.is_code() => None,
-            Content::Padding { fill, .. } => Some(fill.as_deref().unwrap_or_default()),
-            Content::Repeat { unit, .. } => Some(&unit[..]),
-            Content::Advance { fill, .. } => Some(std::slice::from_ref(fill)),
-        };
-        match unit {
-            Some(unit) if unit.iter().all(|&byte| byte == 0) => contents.size += site.size,
-            _ if contents.size + site.size > MAX_STORED_BYTES => return Err(too_large()),
-            Some(unit) => contents.append(&unit.repeat(size.div_ceil(unit.len()))[..size]),
-            None => contents.append(&padding(self.machine, size)),
+            Content::Padding { fill: None, .. } => contents.append(&padding(self.machine, size)),
+            Content::Padding { fill: Some(unit), .. } | Content::Repeat { unit, .. } => {
+                contents.append(&repeated(unit)[..size])
+            }
+            Content::Advance { fill, .. } => contents.append(&repeated(&[*fill])),
         }
         Ok(())
     }

@@ -5,13 +5,14 @@ use smallvec::SmallVec;
 use super::Assembler;
 use super::cursor::{Cursor, shown};
 use super::encode::Encoding;
-use super::expression::Expression;
+use super::expression::{Expression, Value};
 use super::pattern::{Matcher, Reading};
 use super::sections::{Content, Field};
 use crate::error::{Error, Result};
 use crate::target::{OperandUse, Pattern, entries, intel, numbered_entries};
 
 /// An instruction that depends on a symbol.
+#[derive(Default)]
 pub(super) struct Instruction {
     pub readings: Vec<Reading>,
     pub text: Box<[u8]>,
@@ -19,6 +20,8 @@ pub(super) struct Instruction {
     pub encoding: Option<Encoding>,
     /// Whether no layout can change that.
     pub is_final: bool,
+    /// For a branch, the target and its distance when it was last encoded.
+    pub encoded_for: Option<(Value, i64)>,
 }
 
 /// A mnemonic's patterns, and the condition that was put after it.
@@ -31,6 +34,9 @@ impl Assembler<'_> {
         let least_align = self.machine.object.code_fill.len().ilog2() as u8;
         self.sections.in_hand().align_log2 = self.sections.in_hand().align_log2.max(least_align);
         loop {
+            if let Some(bytes) = self.encodings.get(text).cloned() {
+                return self.append(&bytes, false);
+            }
             let mut operands = Cursor::new(text);
             let mnemonic = operands.word().to_ascii_lowercase();
             let prefix = numbered_entries(self.machine.syntax.prefixes).find(|prefix| prefix.0.as_bytes() == mnemonic);
@@ -45,6 +51,12 @@ impl Assembler<'_> {
                 return Ok(());
             }
         }
+    }
+
+    /// Follows a change to what the words of an instruction mean.
+    pub(super) fn forget_encodings(&mut self) {
+        // Clearing would take time for the table's whole capacity.
+        self.encodings = Default::default();
     }
 
     /// Adds the instruction, and says whether any form can be it.
@@ -137,6 +149,9 @@ impl Assembler<'_> {
         };
         let plain: Vec<_> = readings.extract_if(.., |reading| is_plain(reading)).collect();
         if let Some(Encoding { bytes, relocations }) = self.best_encoding(&plain, self.sections.position(), 0)? {
+            if relocations.is_empty() {
+                self.encodings.insert(text.into(), bytes[..].into());
+            }
             relocations.into_iter().for_each(|relocation| self.add_field(Field::Stated(relocation)));
             return self.append(&bytes, false).map(|()| true);
         }
@@ -144,7 +159,8 @@ impl Assembler<'_> {
         if readings.is_empty() {
             return Ok(false);
         }
-        let instruction = Instruction { readings, text: text.into(), encoding: None, is_final: false };
+        readings.shrink_to_fit();
+        let instruction = Instruction { readings, text: text.into(), ..Instruction::default() };
         self.add_site(Content::Instruction(instruction.into()));
         Ok(true)
     }

@@ -1,14 +1,15 @@
 //! Gives every site a size that agrees with the distances between labels.
 //!
 //! All start empty, and each round sizes them by the places that the round before gave. An instruction never
-//! shrinks where it has the choice, so this comes to an end.
+//! shrinks where it has the choice, so this comes to an end. A branch is encoded again only if its distance has changed.
 
 use super::Assembler;
 use super::cursor::shown;
 use super::data::leb128;
+use super::expression::Value;
 use super::instruction::Instruction;
 use super::pattern::Role;
-use super::sections::{Content, Position, Site, too_large};
+use super::sections::{Content, MAX_STORED_BYTES, Position, Site, too_large};
 use crate::error::{Error, Result};
 
 /// From this round on, an instruction that must grow makes all others take their longest forms.
@@ -32,7 +33,7 @@ impl Assembler<'_> {
             });
             // Until the sizes stand, a value that does not fit may yet do so.
             if !has_changed {
-                return fault.map_or(Ok(()), Err);
+                return fault.map_or_else(|| self.check_stored_bytes(), Err);
             }
         }
         Err(Error::invalid("the sizes of instructions and directives depend on each other without end"))
@@ -63,8 +64,7 @@ impl Assembler<'_> {
         });
         if is_free && let Ok(Some(encoding)) = self.best_encoding(&instruction.readings, place, 0) {
             site.size = encoding.bytes.len() as u64;
-            **instruction =
-                Instruction { readings: Vec::new(), text: [].into(), encoding: Some(encoding), is_final: true };
+            **instruction = Instruction { encoding: Some(encoding), is_final: true, ..Instruction::default() };
         }
     }
 
@@ -86,9 +86,15 @@ impl Assembler<'_> {
     fn size_of(&self, site: &mut Site, place: Position, is_hurried: bool) -> Result<u64> {
         let size = match &mut site.content {
             Content::Instruction(instruction) if !instruction.is_final => {
+                let reach = self.reach(instruction, place).filter(|_| !is_hurried);
+                if reach.is_some() && reach == instruction.encoded_for {
+                    return Ok(site.size);
+                }
                 let least = if is_hurried { u64::MAX } else { site.size };
                 let encoding = self.best_encoding(&instruction.readings, place, least)?;
-                instruction.encoding.insert(encoding.ok_or_else(|| self.misfit(instruction))?).bytes.len() as i64
+                let encoding = encoding.ok_or_else(|| self.misfit(instruction))?;
+                instruction.encoded_for = reach;
+                instruction.encoding.insert(encoding).bytes.len() as i64
             }
             Content::Instruction(_) | Content::Padding { .. } => return Ok(site.size),
             Content::Repeat { count, unit } => self.number(*count)?.saturating_mul(unit.len() as i64),
@@ -108,6 +114,28 @@ impl Assembler<'_> {
             Ok(_) => Err(too_large()),
             Err(_) => Err(Error::invalid("this would move backward")),
         }
+    }
+
+    /// The target and its distance, if nothing else about an instruction depends on the layout.
+    fn reach(&self, instruction: &Instruction, place: Position) -> Option<(Value, i64)> {
+        let mut expressions = instruction.readings.iter().flat_map(|reading| &reading.expressions);
+        let first = expressions.next()?.1;
+        let target = self.evaluate(first.expression).ok().filter(|_| expressions.all(|other| other.1 == first))?;
+        Some((target, self.distance_from(place, target)?))
+    }
+
+    /// Refuses sizes that would fill memory, before any of it is taken.
+    fn check_stored_bytes(&self) -> Result<()> {
+        let mut total = self.sections.stored_bytes;
+        for section in &self.sections.list {
+            for site in section.sites.iter().filter(|site| !site.is_zeros(section)) {
+                total += site.size;
+                if total > MAX_STORED_BYTES {
+                    return Err(self.sources.locate(too_large(), site.origin));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn misfit(&self, instruction: &Instruction) -> Error {

@@ -6,27 +6,13 @@ use std::collections::BTreeMap;
 use super::Assembler;
 use super::cursor::{Cursor, shown};
 use super::data::leb128;
-use super::expression::{Expression, Node};
+use super::expression::Node;
 use super::sections::Position;
 use super::symbols::Meaning;
+use crate::dwarf::line_rows::{PARAMETERS, Row, sequence_start, write_sequence};
 use crate::error::{Error, Result};
 
 const MAX_FILE_NUMBER: u64 = 1 << 16;
-/// How special opcodes divide between lines and addresses, and the operands of each standard opcode.
-const LINE_BASE: i64 = -5;
-const LINE_RANGE: i64 = 14;
-const OPERAND_COUNTS: [u8; 12] = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
-
-#[derive(Clone, Copy)]
-struct Row {
-    file: u64,
-    line: i64,
-    column: u64,
-    is_statement: bool,
-    ends_prologue: bool,
-}
-
-const FIRST_ROW: Row = Row { file: 1, line: 1, column: 0, is_statement: true, ends_prologue: false };
 
 #[derive(Default)]
 pub(super) struct Lines {
@@ -64,12 +50,12 @@ impl Assembler<'_> {
 
     fn location(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
         self.note_line();
-        let (file, line) = (self.bounded(cursor, MAX_FILE_NUMBER)?, self.bounded(cursor, u32::MAX.into())? as i64);
+        let (file, line) = (self.bounded(cursor, MAX_FILE_NUMBER)?, self.bounded(cursor, u32::MAX.into())? as u32);
         if !self.lines.files.contains_key(&file) {
             return Err(Error::invalid(format_args!("no `.file` has the number {file}")));
         }
         let has_column = cursor.peek().is_some_and(|next| next.is_ascii_digit());
-        let column = if has_column { self.bounded(cursor, u32::MAX.into())? } else { 0 };
+        let column = if has_column { self.bounded(cursor, u32::MAX.into())? as u32 } else { 0 };
         let mut ends_prologue = false;
         while let Some(option) = cursor.name() {
             match option {
@@ -84,7 +70,7 @@ impl Assembler<'_> {
             }
         }
         let is_statement = !self.lines.is_outside_statements;
-        self.lines.pending = Some(Row { file, line, column, is_statement, ends_prologue });
+        self.lines.pending = Some(Row { file: file as u32, line, column, is_statement, ends_prologue });
         Ok(())
     }
 
@@ -114,36 +100,12 @@ impl Assembler<'_> {
 
     fn write_sequence(&mut self, section: usize, rows: &[(Position, Row)]) -> Result<()> {
         let (word_bytes, first) = (self.machine.object.word_bytes, self.nameless(Meaning::Label(rows[0].0)));
-        self.append(&[0, 1 + word_bytes, gimli::DW_LNE_set_address.0], true)?;
-        let address: Expression = self.node(Node::Symbol(first));
+        self.append(&sequence_start(word_bytes), true)?;
+        let address = self.node(Node::Symbol(first));
         self.data(address, word_bytes)?;
-        let (mut bytes, mut last, mut offset) = (Vec::new(), FIRST_ROW, self.sections.offset(rows[0].0));
-        let add = |bytes: &mut Vec<u8>, opcode: gimli::DwLns, operand: i64| {
-            bytes.push(opcode.0);
-            bytes.extend(leb128(operand, opcode == gimli::DW_LNS_advance_line).bytes());
-        };
-        for &(place, row) in rows {
-            if row.file != last.file {
-                add(&mut bytes, gimli::DW_LNS_set_file, row.file as i64);
-            }
-            if row.column != last.column {
-                add(&mut bytes, gimli::DW_LNS_set_column, row.column as i64);
-            }
-            bytes.extend((row.is_statement != last.is_statement).then_some(gimli::DW_LNS_negate_stmt.0));
-            bytes.extend(row.ends_prologue.then_some(gimli::DW_LNS_set_prologue_end.0));
-            let (mut lines, mut advance) = (row.line - last.line, (self.sections.offset(place) - offset) as i64);
-            if !(LINE_BASE..LINE_BASE + LINE_RANGE).contains(&lines) {
-                add(&mut bytes, gimli::DW_LNS_advance_line, std::mem::take(&mut lines));
-            }
-            if advance > 16 {
-                add(&mut bytes, gimli::DW_LNS_advance_pc, std::mem::take(&mut advance));
-            }
-            bytes.push((OPERAND_COUNTS.len() as i64 + 1 + lines - LINE_BASE + LINE_RANGE * advance) as u8);
-            (last, offset) = (row, self.sections.offset(place));
-        }
-        let end = self.within(section, |assembler| assembler.sections.offset(assembler.sections.position()));
-        add(&mut bytes, gimli::DW_LNS_advance_pc, (end - offset) as i64);
-        bytes.extend([0, 1, gimli::DW_LNE_end_sequence.0]);
+        let (mut bytes, end) = (Vec::new(), self.within(section, |assembler| assembler.sections.position()));
+        let offset = |place| self.sections.offset(place) - self.sections.offset(rows[0].0);
+        write_sequence(&mut bytes, rows.iter().map(|&(place, row)| (offset(place), row)), offset(end));
         self.append(&bytes, true)
     }
 }
@@ -158,8 +120,7 @@ fn header(files: &BTreeMap<u64, [Vec<u8>; 2]>, word_bytes: u8) -> Vec<u8> {
         Some([folder, name]) => [folder, &b"/"[..], name, b"\0"].concat(),
         None => b"?\0".to_vec(),
     };
-    let mut rest = vec![1, 1, 1, LINE_BASE as u8, LINE_RANGE as u8, OPERAND_COUNTS.len() as u8 + 1];
-    rest.extend(OPERAND_COUNTS);
+    let mut rest = PARAMETERS.to_vec();
     let start: &[u8] = if let Some([folder, _]) = root {
         let as_path = [1, gimli::DW_LNCT_path.0 as u8, gimli::DW_FORM_string.0 as u8];
         rest.extend([&as_path, &[1][..], folder, &[0], &as_path, leb128(last as i64 + 1, false).bytes()].concat());

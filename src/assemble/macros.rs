@@ -11,6 +11,8 @@ use super::cursor::{Cursor, shown};
 use super::source::{Branch, quoted_length};
 use crate::error::{Error, Result};
 
+/// Parameters are searched one by one.
+const MAX_PARAMETERS: usize = 256;
 /// The most that is read of a file which a directive names.
 const MAX_INCLUDED_BYTES: u64 = 1 << 30;
 
@@ -84,6 +86,9 @@ impl Assembler<'_> {
             }
             parameters.push(parameter);
         }
+        if parameters.len() > MAX_PARAMETERS {
+            return Err(Error::unsupported(format_args!("a macro with more than {MAX_PARAMETERS} parameters")));
+        }
         if self.definitions.macros.contains_key(&name) {
             return Err(Error::invalid(format_args!("the macro `{}` is defined already", shown(&name))));
         }
@@ -133,7 +138,11 @@ impl Assembler<'_> {
         cursor.eat(",");
         while !cursor.is_empty() {
             let value = argument(cursor);
-            values.extend(value.chunks(if by_character { 1 } else { usize::MAX }));
+            if by_character {
+                values.extend(value.chunks(1))
+            } else {
+                values.push(value)
+            }
             cursor.eat(",");
         }
         values.extend(values.is_empty().then_some(&b""[..]));
@@ -234,13 +243,21 @@ impl Assembler<'_> {
             b"le" => self.constant(cursor).map(|value| value <= 0),
             b"def" | b"ndef" | b"notdef" => cursor.expect_name().map(|name| self.is_defined(name) == (test == b"def")),
             b"b" | b"nb" => Ok(cursor.take_rest().is_empty() == (test == b"b")),
-            b"c" | b"nc" | b"eqs" | b"nes" => {
-                let first = cursor.take_while(|byte| byte != b',').trim_ascii();
-                cursor.expect(",").map(|()| (first == cursor.take_rest()) == matches!(test, b"c" | b"eqs"))
+            b"c" | b"nc" => {
+                let first = words(cursor.take_while(|byte| byte != b','));
+                cursor.expect(",").map(|()| first.eq(words(cursor.take_rest())) == (test == b"c"))
             }
+            b"eqs" | b"nes" => cursor.string().and_then(|first| {
+                cursor.expect(",")?;
+                Ok((first == cursor.string()?) == (test == b"eqs"))
+            }),
             _ => return None,
         })
     }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
 /// One argument of a macro. It ends at a comma, or at a blank that has no operator beside it. Quotes around the

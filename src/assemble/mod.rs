@@ -27,6 +27,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use self::cursor::Cursor;
 use self::expression::{Expression, Node};
@@ -123,6 +124,8 @@ pub(crate) struct Assembler<'a> {
     lines: lines::Lines,
     pub indexed_function: Option<IndexedFunction>,
     is_intel: bool,
+    /// The bytes of instructions that depend on no address, by their text. Most lines of a program repeat another.
+    encodings: FxHashMap<Box<[u8]>, SmallVec<[u8; 16]>>,
     /// The parts of the result that directives state outright.
     result: Assembled,
 }
@@ -143,6 +146,7 @@ impl<'a> Assembler<'a> {
             lines,
             indexed_function: None,
             is_intel: settings.starts_in_intel_syntax && machine.syntax.has_intel_dialect,
+            encodings: FxHashMap::default(),
             result,
         };
         for (name, value) in &settings.constants {
@@ -176,7 +180,7 @@ impl<'a> Assembler<'a> {
         }
         let mut after = cursor;
         if let Some(name) = after.name() {
-            if after.eat("==") || after.eat("=") {
+            if after.eat("=") {
                 return self.assign(name, &mut after, true).and_then(|()| after.end());
             }
             if after.eat_word(".req") {

@@ -13,7 +13,7 @@ use super::symbols::SymbolId;
 use crate::error::{Error, Result};
 use crate::layout::{Group, Section as Header};
 
-/// The most bytes that a section may hold, not counting long runs of zeros.
+/// The most bytes that all sections together may hold, not counting long runs of zeros.
 pub(super) const MAX_STORED_BYTES: u64 = 1 << 30;
 
 /// A place in a section: after this many of its known bytes, and this many of its sites.
@@ -54,6 +54,20 @@ pub(super) struct Site {
     pub bytes: u32,
     pub before: u64,
     pub size: u64,
+}
+
+impl Site {
+    /// Whether it is a run of zeros, which is not stored.
+    pub fn is_zeros(&self, section: &Section) -> bool {
+        match &self.content {
+            Content::Padding { fill: None, .. } => !section.is_code(),
+            Content::Padding { fill: Some(unit), .. } | Content::Repeat { unit, .. } => {
+                unit.iter().all(|&byte| byte == 0)
+            }
+            Content::Advance { fill, .. } => *fill == 0,
+            Content::Instruction(_) | Content::Leb128 { .. } => false,
+        }
+    }
 }
 
 /// A field among the known bytes that depends on a symbol.
@@ -100,12 +114,15 @@ pub(crate) struct Sections {
     pushed: Vec<(usize, usize)>,
     /// Whether the sites have sizes.
     pub(super) is_laid_out: bool,
+    /// How many known bytes all sections have.
+    pub(super) stored_bytes: u64,
 }
 
 impl Sections {
     pub(super) fn new() -> Self {
         let (list, keys, by_key, pushed) = Default::default();
-        let mut sections = Self { list, keys, by_key, current: 0, previous: 0, pushed, is_laid_out: false };
+        let mut sections =
+            Self { list, keys, by_key, current: 0, previous: 0, pushed, is_laid_out: false, stored_bytes: 0 };
         sections.named(b".text");
         sections
     }
@@ -166,11 +183,11 @@ impl Assembler<'_> {
     /// Appends bytes of data, or of code.
     pub(crate) fn append(&mut self, bytes: &[u8], is_data: bool) -> Result<()> {
         self.mark(is_data);
-        let section = self.sections.in_hand();
-        if (section.bytes.len() + bytes.len()) as u64 > MAX_STORED_BYTES {
+        self.sections.stored_bytes += bytes.len() as u64;
+        if self.sections.stored_bytes > MAX_STORED_BYTES {
             return Err(too_large());
         }
-        section.bytes.extend_from_slice(bytes);
+        self.sections.in_hand().bytes.extend_from_slice(bytes);
         Ok(())
     }
 
@@ -322,5 +339,5 @@ fn section_flag(letter: u8) -> Result<SectionFlags> {
 }
 
 pub(super) fn too_large() -> Error {
-    Error::unsupported("a section of more than 1 GiB")
+    Error::unsupported("more than 1 GiB of code and data")
 }

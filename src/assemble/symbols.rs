@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Assembler;
-use super::cursor::{Cursor, shown};
+use super::cursor::{Cursor, Label, shown};
 use super::expression::Expression;
 use super::sections::Position;
 use super::source::Origin;
@@ -50,6 +50,7 @@ pub(crate) struct Symbols {
 impl Assembler<'_> {
     pub(crate) fn symbol(&mut self, name: &[u8]) -> SymbolId {
         if let Some(&known) = self.symbols.by_name.get(name) {
+            self.symbols.list[known].attributes.is_weak_if_undefined = false;
             return known;
         }
         let inherited = self.definitions.constants.get(name).map(|&value| Meaning::Equal(Expression::Constant(value)));
@@ -57,6 +58,15 @@ impl Assembler<'_> {
         let symbol = self.symbols.list.add(Symbol { name: name.to_vec(), value, origin, ..Symbol::default() });
         self.symbols.by_name.insert(name.to_vec(), symbol);
         symbol
+    }
+
+    /// The target of a `.weakref`, which is weak for as long as nothing else names it.
+    pub(super) fn weak_symbol(&mut self, name: &[u8]) -> SymbolId {
+        self.symbols.by_name.get(name).copied().unwrap_or_else(|| {
+            let symbol = self.symbol(name);
+            self.symbols.list[symbol].attributes.is_weak_if_undefined = true;
+            symbol
+        })
     }
 
     pub(crate) fn nameless(&mut self, value: Meaning) -> SymbolId {
@@ -99,14 +109,14 @@ impl Assembler<'_> {
         }
     }
 
-    pub(super) fn define_label(&mut self, name: &[u8]) -> Result<()> {
-        let symbol = match str::from_utf8(name).ok().and_then(|digits| digits.parse().ok()) {
-            Some(number) => {
+    pub(super) fn define_label(&mut self, label: Label<'_>) -> Result<()> {
+        let symbol = match label {
+            Label::Numbered(number) => {
                 let label = self.numbered_label(number, true)?;
                 self.symbols.numbered.insert(number, [Some(label), None]);
                 label
             }
-            None => self.symbol(name),
+            Label::Named(name) => self.symbol(name),
         };
         self.define(symbol, Meaning::Label(self.sections.position()))
     }
@@ -125,6 +135,9 @@ impl Assembler<'_> {
         let value = self.expression(cursor)?;
         if name == b"." {
             return self.advance_to(value, 0);
+        }
+        if self.symbols.by_name.contains_key(name) {
+            self.forget_encodings();
         }
         let mut symbol = self.symbol(name);
         let old = &mut self.symbols.list[symbol];
@@ -159,6 +172,7 @@ impl Assembler<'_> {
     /// `name .req register`.
     pub(super) fn name_register(&mut self, name: &[u8], cursor: &mut Cursor<'_>) -> Result<()> {
         let register = self.register(cursor).ok_or_else(|| cursor.expected("a register"))?;
+        self.forget_encodings();
         Arc::make_mut(&mut self.definitions.registers).insert(name.to_ascii_lowercase(), register);
         cursor.end()
     }

@@ -8,7 +8,7 @@ use crate::ir::{GlobalId, Reference};
 /// Part of a section.
 #[derive(Clone)]
 pub(super) struct Buffer {
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     fields: Vec<Reference<Point>>,
     pub word_bytes: u8,
     /// Offsets in a function are those of its text, so only the assembler knows a distance.
@@ -37,10 +37,6 @@ impl Buffer {
     #[inline]
     pub fn unsigned(&mut self, value: impl Into<u64>) {
         self.bytes(Leb128::unsigned(value.into()).bytes());
-    }
-
-    pub fn signed(&mut self, value: i64) {
-        self.bytes(Leb128::signed(value).bytes());
     }
 
     pub fn fixed(&mut self, value: u64, size: u8) {

@@ -7,6 +7,7 @@
 
 mod buffer;
 mod entries;
+pub(crate) mod line_rows;
 mod line_table;
 mod ranges;
 

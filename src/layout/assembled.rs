@@ -205,7 +205,7 @@ impl Builder<'_> {
             };
             let section = match header {
                 // Every object has this one.
-                Some(header) if &*header.name == b".note.GNU-stack" => continue,
+                Some(header) if &*header.name == b".note.GNU-stack" && contents.size == 0 => continue,
                 Some(header) => {
                     plan.section(Section { comdat, link: link.map(|link| starts[link].section), ..header.clone() })
                 }

@@ -59,11 +59,15 @@ impl Contents {
     }
 }
 
+/// Up to eight bytes as a number, the lowest first.
+pub(crate) fn unit(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |unit, &byte| unit << 8 | u64::from(byte))
+}
+
 /// Puts `value` in the field of the unit with which `bytes` start.
 pub fn patch(bytes: &mut [u8], kind: &RelocationKind, value: i64) -> Result<()> {
     let bytes = &mut bytes[..kind.size.into()];
-    let unit = bytes.iter().rfold(0, |unit, &byte| unit << 8 | u64::from(byte));
-    let unit = (kind.patch)(unit, value).ok_or_else(|| {
+    let unit = (kind.patch)(unit(bytes), value).ok_or_else(|| {
         Error::unsupported(format_args!("the value {value} in a `{}` relocation, whose field is too narrow", kind.name))
     })?;
     bytes.copy_from_slice(&unit.to_le_bytes()[..bytes.len()]);

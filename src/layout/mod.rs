@@ -18,6 +18,8 @@ mod unwind;
 
 pub use assembled::*;
 pub use builder::Builder;
+#[cfg(feature = "assembler")]
+pub(crate) use contents::unit;
 pub use contents::{Contents, patch};
 pub use names::write_symbol;
 pub use plan::{Plan, SharedData};

@@ -105,15 +105,8 @@ pub fn is_operand(name: &[u8]) -> bool {
     !name.iter().any(|byte| matches!(byte, b',' | b';'))
 }
 
-pub fn write_decimal(out: &mut Vec<u8>, mut number: u64) {
-    let start = out.len();
-    loop {
-        out.push(b'0' + (number % 10) as u8);
-        number /= 10;
-        if number == 0 {
-            return out[start..].reverse();
-        }
-    }
+pub fn write_decimal(out: &mut Vec<u8>, number: u64) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
 }
 
 fn write_numbered(out: &mut Vec<u8>, prefix: &[u8], function: GlobalId, index: u32) {

@@ -40,6 +40,63 @@ fn objects_mean_what_those_of_gnu_as_do() {
     }
 }
 
+/// The bytes of a text's code, as GNU `as` makes them too.
+fn code(triple: &str, text: &str) -> Vec<u8> {
+    let (folder, assembler) = (Folder::with("in.s", text), TEXTS.iter().find(|one| one.0 == triple).unwrap().1);
+    folder.output(&format!("frazil as -mtriple={triple} in.s -o own && {assembler} in.s -o gnu"));
+    folder.output("for name in own gnu; do llvm-objcopy-22 --dump-section .text=$name.bytes $name; done");
+    assert_eq!(folder.read("own.bytes"), folder.read("gnu.bytes"), "{text}");
+    folder.read("own.bytes")
+}
+
+#[test]
+fn a_repeated_line_means_what_its_words_now_do() {
+    assert_eq!(code("x86_64", "n = 1\nint $n\nint $n\nn = 2\nint $n\n"), [0xCD, 1, 0xCD, 1, 0xCD, 2]);
+    let dialects = code("x86_64", "push 8\n.intel_syntax noprefix\npush 8\n");
+    assert!(dialects.starts_with(&[0xFF]) && dialects.ends_with(&[0x6A, 8]));
+    let renamed = code("armv7a", "to .req r1\nbx to\n.unreq to\nto .req r2\nbx to\n");
+    assert_eq!([renamed[0], renamed[4]], [0x11, 0x12]);
+}
+
+#[test]
+fn an_empty_value_of_irp_has_its_turn() {
+    assert_eq!(code("x86_64", ".irp x, a,,b\n.ascii \"<\\x>\"\n.endr\n"), b"<a><><b>");
+}
+
+#[test]
+fn conditions_compare_words_and_strings() {
+    let text = ".ifc a b,a \t b\n.byte 1\n.endif\n.ifeqs \"a,b\", \"a,\\142\"\n.byte 2\n.endif\n.ifnc a b,ab\n.byte 3\n.endif\n";
+    assert_eq!(code("x86_64", text), [1, 2, 3]);
+    assert!(Folder::with("in.s", "late == 1").error("frazil as in.s").contains("expected an expression"));
+}
+
+#[test]
+fn the_target_of_a_weakref_is_weak_unless_it_is_named_too() {
+    let text = ".long before\n.weakref a, before\n.weakref b, after\n.weakref c, only\n.long a, b, c, after";
+    let symbols = Folder::with("in.s", text).output("frazil as in.s && nm --portability a.out | cut -d' ' -f1,2");
+    assert_eq!(symbols, "after U\nbefore U\nonly w\n");
+}
+
+#[test]
+fn a_number_in_quotes_is_a_name() {
+    let symbols = Folder::with("in.s", ".globl \"12\"\n\"12\": ret").output("frazil as in.s && nm a.out");
+    assert!(symbols.ends_with(" T 12\n"), "{symbols}");
+}
+
+#[test]
+fn the_note_about_the_stack_keeps_what_is_put_in_it() {
+    let folder = Folder::with("in.s", ".section .note.GNU-stack\n.long outside");
+    assert!(folder.output("frazil as --32 in.s && readelf --relocs a.out").contains(".rel.note.GNU-stack"));
+}
+
+#[test]
+fn limits_hold_for_the_whole_text() {
+    let sections = Folder::with("in.s", ".irpc name, abcdefgh\n.section \\name\n.fill 1 << 29, 1, 1\n.endr");
+    assert!(sections.error("ulimit -v 400000 && frazil as in.s").contains("more than 1 GiB"));
+    let parameters = Folder::with("in.s", &format!(".macro m {}\n.endm", "a ".repeat(257)));
+    assert!(parameters.error("frazil as in.s").contains("more than 256 parameters"));
+}
+
 #[test]
 fn line_ends_and_a_byte_order_mark_do_not_matter() {
     for (triple, _, text) in TEXTS {
