@@ -25,6 +25,14 @@ pub(crate) const STACK_BYTES: usize = 8 << 20;
 /// The time spent in each pass, summed over all threads.
 pub type PassTimes = [Duration; Pass::ALL.len()];
 
+/// Refuses a module whose data layout is for pointers of another size.
+pub fn check_pointers(module: &Module, machine: &Machine) -> Result<()> {
+    let (name, needed) = (machine.name, machine.object.word_bytes);
+    module.word_bytes.filter(|&stated| stated != needed).map_or(Ok(()), |stated| {
+        Err(Error::invalid(format_args!("the data layout has pointers of {stated} bytes, but {name} has {needed}")))
+    })
+}
+
 /// Marks in `module` what the relocation model implies.
 pub fn apply_relocation_model(module: &mut Module, machine: &Machine, options: &Options) {
     if options.is_pic() {

@@ -1,8 +1,8 @@
 //! Modules that start as LLVM IR.
 
 use super::module::Item;
-use super::{Linkage, Module, Target, require};
-use crate::compile::apply_relocation_model;
+use super::{Linkage, Module, Target};
+use crate::compile::{apply_relocation_model, check_pointers};
 use crate::error::Result;
 use crate::ir::{self, Function, GlobalKind};
 use crate::llvm::{self, ReadOptions};
@@ -43,9 +43,7 @@ impl Module {
         let bodies;
         (module.ir, bodies) =
             llvm::read(bytes, &ReadOptions { default_data_layout: machine.data_layout, ..Default::default() })?;
-        let word_bytes = machine.object.word_bytes;
-        let agrees = module.ir.word_bytes.is_none_or(|stated| stated == word_bytes);
-        require!(agrees, "the data layout's pointers do not have {word_bytes} bytes, as those of {} do", machine.name);
+        check_pointers(&module.ir, machine)?;
         apply_relocation_model(&mut module.ir, machine, &target.0.options);
         let (mut reader, mut function) = (bodies.reader(), Function::default());
         for id in module.ir.globals.ids() {

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::files::{self, Input, STANDARD_STREAM};
-use super::{display_name, report};
+use super::complain;
+use super::files::{self, STANDARD_STREAM, input_name};
 use crate::assemble::{self, Settings};
 use crate::error::{Error, Result};
 use crate::target::{Machine, triple};
@@ -38,13 +38,7 @@ struct Request {
 
 pub(super) fn main(machines: &[&'static Machine], words: impl Iterator<Item = OsString>) -> ExitCode {
     let done = parse(words).and_then(|request| request.map_or(Ok(()), |request| run(machines, &request)));
-    done.map_or_else(
-        |error| {
-            report(&format!("frazil: error: {error}\n"));
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    done.map_or_else(|error| complain(&error), |()| 0).into()
 }
 
 /// Gives `None` if the words only ask for help or the version.
@@ -76,9 +70,8 @@ fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Option<Request>> {
                 "-msyntax=intel" => request.settings.starts_in_intel_syntax = true,
                 "-h" | "-help" | "-version" => {
                     let text = if flag == "-version" { format!("{}\n", crate::layout::MARK) } else { USAGE.into() };
-                    return files::write(STANDARD_STREAM.as_ref(), |out| out.write_all(text.as_bytes()))
-                        .map(|()| None)
-                        .map_err(Error::system);
+                    return files::output(STANDARD_STREAM.as_ref(), |out| out.write_all(text.as_bytes()))
+                        .map(|()| None);
                 }
                 _ if WITHOUT_EFFECT.split_whitespace().any(is_known) => {}
                 _ if flag.starts_with('-') && flag != STANDARD_STREAM => {
@@ -103,16 +96,11 @@ fn run(machines: &[&'static Machine], request: &Request) -> Result<()> {
     let machine = triple::machine(machines, request.triple.as_deref())?;
     let mut text = Vec::new();
     for (path, position) in request.inputs.iter().zip(0..) {
-        let name = display_name(path, "<stdin>");
-        let input =
-            Input::open(path).map_err(|error| Error::system(format_args!("cannot read it: {error}")).in_file(&name))?;
+        let (name, input) = (input_name(path), files::input(path)?);
         // The files are one text, in which a line marker names each but the first.
         text.extend((position != 0).then(|| format!("\n# 1 {name:?}\n")).iter().flat_map(|marker| marker.bytes()));
         text.extend_from_slice(input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input));
     }
-    let object = assemble::object(machine, &display_name(&request.inputs[0], "<stdin>"), &text, &request.settings)?;
-    let failure = |error| {
-        Error::system(format_args!("cannot write it: {error}")).in_file(display_name(&request.output, "<stdout>"))
-    };
-    files::write(&request.output, |out| out.write_all(&object)).map_err(failure)
+    let object = assemble::object(machine, &input_name(&request.inputs[0]), &text, &request.settings)?;
+    files::output(&request.output, |out| out.write_all(&object))
 }

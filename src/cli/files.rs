@@ -8,10 +8,31 @@ use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 
+use crate::error::{Error, Result};
+
 /// The name of standard input and of standard output.
 pub(super) const STANDARD_STREAM: &str = "-";
 
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// What messages call an input.
+pub(super) fn input_name(path: &Path) -> String {
+    name(path, "<stdin>")
+}
+
+fn name(path: &Path, stream: &str) -> String {
+    if path == Path::new(STANDARD_STREAM) { stream.into() } else { path.display().to_string() }
+}
+
+pub(super) fn input(path: &Path) -> Result<Input> {
+    Input::open(path).map_err(|error| Error::system(format_args!("cannot read it: {error}")).in_file(input_name(path)))
+}
+
+/// Gives `path` what `contents` writes. A file gets all of it or stays as it was.
+pub(super) fn output(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let failure = |error| Error::system(format_args!("cannot write it: {error}")).in_file(name(path, "<stdout>"));
+    write(path, contents).map_err(failure)
+}
 
 pub(super) enum Input {
     Mapped(Mmap),
@@ -19,7 +40,7 @@ pub(super) enum Input {
 }
 
 impl Input {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    fn open(path: &Path) -> io::Result<Self> {
         if path == Path::new(STANDARD_STREAM) {
             return Self::read(io::stdin());
         }
@@ -50,8 +71,7 @@ impl Deref for Input {
     }
 }
 
-/// Gives `path` what `contents` writes. A file gets all of it or stays as it was.
-pub(super) fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let write_to = |stream: &mut dyn Write| {
         let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, stream);
         contents(&mut buffered)?;

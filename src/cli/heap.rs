@@ -1,12 +1,17 @@
 //! Puts the heap on huge pages. Taking its small pages one fault at a time is a tenth of a compilation.
 
+use std::sync::OnceLock;
+
 /// Less input than this needs fewer small pages than it pays to clear a huge one for.
 const LEAST_INPUT_BYTES: usize = 64 << 10;
 
-/// Prepares the calling thread's heap for compiling this much input. Only touched pages ever take memory.
+static PREPARED: OnceLock<()> = OnceLock::new();
+
+/// Prepares the calling thread's heap for compiling this much input. Only touched pages ever take memory. It
+/// gives some up for good, so a driver that compiles many modules does it only once.
 pub(super) fn prepare(input_bytes: usize) {
     #[cfg(target_env = "gnu")]
-    if input_bytes >= LEAST_INPUT_BYTES {
+    if input_bytes >= LEAST_INPUT_BYTES && PREPARED.set(()).is_ok() {
         const HUGE_PAGE: usize = 2 << 20;
         /// Nearly the largest block that the C library can be told to take from its heap.
         const ROOM: usize = 14 * HUGE_PAGE;

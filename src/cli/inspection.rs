@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::{display_name, files, report};
-use crate::error::{Error, Result};
+use super::{files, report};
+use crate::error::Result;
 use crate::inspect;
 use crate::ir::Bodies;
 use crate::pipeline::Session;
@@ -21,9 +21,7 @@ impl Inspection {
     pub fn run(&self, session: Session<'_>, bodies: &dyn Bodies) -> Result<()> {
         if let Some((name, path)) = &self.page {
             let page = inspect::page(session, bodies, inspect::function_named(session.module, name.as_bytes())?);
-            let failure = |error| Error::system(format_args!("cannot write it: {error}"));
-            files::write(path, |out| out.write_all(page.as_bytes()))
-                .map_err(|error| failure(error).in_file(display_name(path, "<stdout>")))?;
+            files::output(path, |out| out.write_all(page.as_bytes()))?;
         }
         if self.rule_coverage {
             report(&inspect::rule_coverage(session, bodies)?);

@@ -22,7 +22,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use self::arguments::{Action, Program, Request};
-use self::files::{Input, STANDARD_STREAM};
+use self::files::input_name;
 use self::timing::Stopwatch;
 use crate::Jit;
 use crate::compile::{self, Driver};
@@ -40,6 +40,9 @@ const BYTES_PER_THREAD: usize = 32 << 10;
 
 /// Does what this process's arguments ask for, with `machines` as the targets to choose from.
 pub fn main(machines: &[&'static Machine]) -> ExitCode {
+    if let Some(status) = driver::main(machines) {
+        return status;
+    }
     #[cfg(feature = "assembler")]
     if std::env::args_os().nth(1).is_some_and(|word| word == "as") {
         return assemble::main(machines, std::env::args_os().skip(2));
@@ -48,16 +51,18 @@ pub fn main(machines: &[&'static Machine]) -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|word| word == "spec") {
         return spec::main(std::env::args_os().skip(2));
     }
-    if let Some(status) = driver::main(machines) {
-        return status;
-    }
     let request = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(request) => request,
         Err(message) => return print_usage(&message),
     };
     let Err(error) = execute(machines, &request) else { return ExitCode::SUCCESS };
-    report(&format!("frazil: error: {}\n", error.in_file(display_name(&request.input, "<stdin>"))));
-    ExitCode::FAILURE
+    complain(&error.in_file(input_name(&request.input))).into()
+}
+
+/// Reports an error, and gives the exit status for it.
+fn complain(error: &Error) -> u8 {
+    report(&format!("frazil: error: {error}\n"));
+    1
 }
 
 /// Prints the help or the version that was asked for, or what is wrong with the arguments.
@@ -67,7 +72,7 @@ fn print_usage(message: &clap::Error) -> ExitCode {
 
 fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
     let mut stopwatch = Stopwatch::start();
-    let input = Input::open(&request.input).map_err(|error| Error::system(format_args!("cannot read it: {error}")))?;
+    let input = files::input(&request.input)?;
     heap::prepare(input.len());
     let triple = if request.triple.is_some() { request.triple.clone() } else { llvm::triple(&input)? };
     let machine = triple::machine(machines, triple.as_deref().filter(|triple| !triple.is_empty()))?;
@@ -78,11 +83,7 @@ fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
     let read_options = ReadOptions { default_data_layout: machine.data_layout, keep_names };
     // The process is about to end, which frees the module faster than dropping it would.
     let (module, bodies) = &mut *ManuallyDrop::new(llvm::read(&input, &read_options)?);
-    let needed = machine.object.word_bytes;
-    if let Some(stated) = module.word_bytes.filter(|&stated| stated != needed) {
-        let cause = format_args!("the data layout has pointers of {stated} bytes, but {} has {needed}", machine.name);
-        return Err(Error::invalid(cause));
-    }
+    compile::check_pointers(module, machine)?;
     compile::apply_relocation_model(module, machine, options);
     if !request.only.is_empty() {
         partial::keep_only(module, &request.only)?;
@@ -106,20 +107,17 @@ fn execute(machines: &[&'static Machine], request: &Request) -> Result<()> {
 }
 
 fn write(driver: &mut Driver<'_, '_>, path: &Path, mut stopwatch: Stopwatch) -> Result<()> {
-    let written = if driver.session.options.output == Output::Assembly {
+    if driver.session.options.output == Output::Assembly {
         let text = driver.assembly()?;
         stopwatch.lap("compile");
-        files::write(path, |out| out.write_all(&text))
+        files::output(path, |out| out.write_all(&text))?;
     } else {
         let unit = driver.unit()?;
         stopwatch.lap("compile");
         let object = Object::new(unit)?;
         stopwatch.lap("make object");
-        files::write(path, |out| object.write(out))
-    };
-    let failure =
-        |error| Error::system(format_args!("cannot write it: {error}")).in_file(display_name(path, "<stdout>"));
-    written.map_err(failure)?;
+        files::output(path, |out| object.write(out))?;
+    }
     stopwatch.lap("write");
     report_times(driver, &stopwatch);
     Ok(())
@@ -162,8 +160,4 @@ fn report_times(driver: &Driver<'_, '_>, stopwatch: &Stopwatch) {
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 fn report(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
-}
-
-fn display_name(path: &Path, stream: &str) -> String {
-    if path == Path::new(STANDARD_STREAM) { stream.into() } else { path.display().to_string() }
 }

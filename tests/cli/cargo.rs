@@ -94,7 +94,8 @@ fn a_workspace_is_built_run_and_tested() {
 fn optimized_profiles_work_with_and_without_lto() {
     let folder = workspace();
     for profile in ["release", "whole"] {
-        assert_eq!(folder.output(&format!("{ALONE}; frazil cargo run --profile {profile}")), "built true 42 true\n");
+        let run = format!("export CARGO_PROFILE_RELEASE_SPLIT_DEBUGINFO=packed; frazil cargo run --profile {profile}");
+        assert_eq!(folder.output(&format!("{ALONE}; {run}")), "built true 42 true\n");
         folder.assert_marked(&format!("target/{profile}/app"));
     }
     // Only the passes that rustc would leave to the linker vectorise this loop.

@@ -131,13 +131,25 @@ fn flags_for_the_back_end_have_their_effect() {
 }
 
 #[test]
+fn flags_that_change_no_behaviour_are_taken() {
+    let folder = project();
+    folder.write("response", "-flto=thin -fwhole-program-vtables");
+    let tuning = "-falign-loops=32 -fno-unique-section-names -fsplit-machine-functions -Wframe-larger-than=9999";
+    for flags in ["-flto", "@response", "-gsplit-dwarf", "-gz", "-gdwarf-2", "-gdwarf-3", tuning] {
+        let driver = format!("frazil cc -Werror -O2 -g {flags}");
+        let build = format!("{driver} -DN=4 -c -- main.c twice.c && {driver} main.o twice.o && ./a.out");
+        assert_eq!(folder.output(&build), "8\n", "{flags}");
+        folder.assert_marked("twice.o");
+        let place = folder.output("addr2line -e a.out $(nm a.out | awk '$3 == \"twice\" { print $1 }')");
+        assert!(place.contains("twice.c:2"), "{flags}: {place}");
+    }
+}
+
+#[test]
 fn what_frazil_would_not_do_is_refused() {
     let folder = project();
     let refusals = [
-        ("-c -flto", "the flag `-flto`"),
-        ("-c -g -gsplit-dwarf", "the flag `-gsplit-dwarf`"),
-        ("-c -gdwarf-2", "the flag `-gdwarf-2`"),
-        ("-c -gz -g", "the flag `-gz`"),
+        ("-c -flto -fsanitize=cfi -fvisibility=hidden -fno-sanitize-ignorelist", "the flag `-flto`"),
         ("-c -femulated-tls", "the flag `-femulated-tls`"),
         ("-c -fstack-usage", "the flag `-fstack-usage`"),
         ("-c -fsjlj-exceptions", "the flag `-fsjlj-exceptions`"),

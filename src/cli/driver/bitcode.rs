@@ -9,7 +9,7 @@ use object::read::archive::ArchiveFile;
 use rayon::prelude::*;
 
 use super::{Machines, about, compile, run};
-use crate::cli::files::Input;
+use crate::cli::files;
 use crate::compile::STACK_BYTES;
 use crate::error::{Error, Result};
 use crate::llvm::is_bitcode;
@@ -38,7 +38,7 @@ impl BackEnd<'_> {
             Ok::<_, Error>(folder.join(path.file_name().unwrap_or("member".as_ref())))
         };
         for file in files.iter().map(AsRef::as_ref) {
-            let contents = Input::open(file).map_err(about(file))?;
+            let contents = files::input(file)?;
             let members = members(&contents).map_err(about(file))?;
             if !is_bitcode(&contents) && !members.iter().any(|member| is_bitcode(member.1)) {
                 results.push(None);

@@ -20,25 +20,30 @@ const VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
 /// Does what clang does with `words` in a `mode` of its driver, and gives the exit status.
 pub(super) fn main(machines: Machines<'_>, mode: &str, words: &[OsString]) -> Result<u8> {
     let program = find_clang()?;
-    let clang = |first: &[&str]| {
+    let (options, files) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
+    let clang = |first: &[&str], overrides: &[&str]| {
         let mut command = Command::new(&program);
-        command.arg(format!("--driver-mode={mode}")).args(first).args(words);
+        command.arg(format!("--driver-mode={mode}")).args(first).args(options).args(overrides).args(files);
         command
     };
     let is_given = |flag: &str| words.iter().any(|word| word == flag);
     if is_given("--version") {
-        let status = run(&mut clang(&[]))?;
+        let status = run(&mut clang(&[], &[]))?;
         return writeln!(std::io::stdout(), "Back end: {MARK}").map(|()| status).map_err(Error::system);
     }
     // The files between jobs get their names in a folder that no one else can write to.
     let folder = scratch_folder()?;
-    let mut asking = clang(&["-###"]);
-    let answer = asking.env("TMPDIR", folder.path()).stdin(Stdio::null()).output();
-    let answer = answer.map_err(|error| cannot_run(&asking, error))?;
-    let plan = Plan::parse(&answer.stderr);
+    let ask = |overrides| plan_of(clang(&["-###"], overrides).env("TMPDIR", folder.path()));
+    let (mut plan, mut overrides) = (ask(&[])?, &[][..]);
+    if !plan.has_failed && !is_given("-emit-llvm") && plan.jobs.iter().any(flags::has_lto) {
+        // If clang cannot do without it, as for `-fsanitize=cfi`, the first plan stands and is refused.
+        let plain = ask(flags::WITHOUT_LTO)?;
+        if !plain.has_failed {
+            (plan, overrides) = (plain, flags::WITHOUT_LTO);
+        }
+    }
     let is_own = |job: &Job| matches!(job.work(), Work::Compile | Work::Assemble);
-    let has_failed = !answer.status.success() || plan.diagnostics().any(|line| line.contains(": error: "));
-    if !has_failed && !is_given("-###") {
+    if !plan.has_failed && !is_given("-###") {
         // Bitcode that is asked for by `-flto` would reach LLVM's back end in the linker.
         let is_checked =
             |job: &&Job| job.work() != Work::FrontEnd || job.has("-emit-llvm-bc") && !is_given("-emit-llvm");
@@ -46,7 +51,7 @@ pub(super) fn main(machines: Machines<'_>, mode: &str, words: &[OsString]) -> Re
     }
     if is_given("-###") || !plan.jobs.iter().any(is_own) {
         drop(folder);
-        return become_command(&mut clang(&[]));
+        return become_command(&mut clang(&[], overrides));
     }
     let is_verbose = is_given("-v");
     if is_verbose {
@@ -54,11 +59,18 @@ pub(super) fn main(machines: Machines<'_>, mode: &str, words: &[OsString]) -> Re
     } else {
         plan.diagnostics().for_each(|line| report(line))
     }
-    if has_failed {
+    if plan.has_failed {
         return Ok(1);
     }
     let runner = Runner { machines, folder: folder.path(), is_verbose, explains: is_given("-fverbose-asm") };
     Ok(runner.run_all(&plan.jobs))
+}
+
+fn plan_of(asking: &mut Command) -> Result<Plan> {
+    let answer = asking.stdin(Stdio::null()).output().map_err(|error| cannot_run(asking, error))?;
+    let plan = Plan::parse(&answer.stderr);
+    let has_failed = !answer.status.success() || plan.diagnostics().any(|line| line.contains(": error: "));
+    Ok(Plan { has_failed, ..plan })
 }
 
 fn find_clang() -> Result<PathBuf> {

@@ -1,8 +1,8 @@
 //! What becomes of the flags that clang gives its own back end and assembler.
 //!
 //! Most reach the IR, as attributes and module flags that the readers honour or refuse. The rest are here: each
-//! becomes an option of Frazil's, or is refused. Only those that merely permit something, such as `-faddrsig`, are not
-//! looked at.
+//! becomes an option of Frazil's, or is refused. Not looked at are those that merely permit something, such as
+//! `-faddrsig`, that tune the code, or that choose how debug information and relocations are packed.
 
 use std::ffi::{OsStr, OsString};
 
@@ -11,16 +11,12 @@ use crate::error::{Error, Result};
 
 /// What a flag of a job starts with, and how users spell it if that differs.
 const REFUSED: &[(&str, &str)] = &[
-    ("--crel", "-Wa,--crel"),
     ("--dependent-lib", ""),
     ("--gsframe", "-Wa,--gsframe"),
-    ("--compress-debug-sections=z", "-gz"),
-    ("-compress-debug-sections=z", "-gz"),
     ("-enable-tlsdesc", "-mtls-dialect=gnu2"),
     ("-exception-model=sjlj", "-fsjlj-exceptions"),
     ("-exception-model=seh", "-fseh-exceptions"),
     ("-exception-model=wasm", "-fwasm-exceptions"),
-    ("-falign-loops", ""),
     ("-fbasic-block-address-map", ""),
     ("-fbasic-block-sections", ""),
     ("-fembed-bitcode", ""),
@@ -28,16 +24,13 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fexperimental-call-graph-section", ""),
     ("-fforce-dwarf-frame", ""),
     ("-flto=", "-flto"),
-    ("-fno-unique-section-names", ""),
     ("-fno-use-init-array", ""),
     ("-fno-zero-initialized-in-bss", ""),
     ("-fpartition-static-data-sections", ""),
     ("-fpseudo-probe-for-profiling", ""),
     ("-fseparate-named-sections", ""),
-    ("-fsplit-machine-functions", ""),
     ("-fstack-size-section", ""),
     ("-ftrap-function", ""),
-    ("-fwarn-stack-size", "-Wframe-larger-than"),
     ("-gcodeview", ""),
     ("-gdwarf64", ""),
     ("-gembed-source", ""),
@@ -45,13 +38,9 @@ const REFUSED: &[(&str, &str)] = &[
     ("-mrelax-relocations=no", "-Wa,-mrelax-relocations=no"),
     ("-msave-temp-labels", "-Wa,-L"),
     ("-msse2avx", ""),
-    ("-plugin-opt", "-flto"),
+    ("-plugin-opt", ""),
     ("-record-command-line", "-frecord-command-line"),
-    ("-split-dwarf-file", "-gsplit-dwarf"),
     ("-stack-usage-file", "-fstack-usage"),
-    // `-gsplit-dwarf` implies one of these, and so comes first.
-    ("-ggnu-pubnames", ""),
-    ("-gpubnames", ""),
 ];
 
 /// The flags of which Frazil has only some values, and what those start with. Those of `-mllvm` are for the
@@ -75,9 +64,21 @@ const LIMITED: &[(&str, &[&str])] = &[
     ),
 ];
 
+/// What turns link-time optimisation off again, with all that merely builds on it.
+pub(super) const WITHOUT_LTO: &[&str] =
+    &["-fno-lto", "-fno-whole-program-vtables", "-fno-virtual-function-elimination", "-Qunused-arguments"];
+
+/// Whether a job leaves code generation to the linker, or is that of a linker which would do it.
+pub(super) fn has_lto(job: &Job) -> bool {
+    job.0.iter().any(|word| word == "-plugin" || starts(word, "-flto=") || starts(word, "-plugin-opt"))
+}
+
+fn starts(word: &OsStr, start: &str) -> bool {
+    word.as_encoded_bytes().starts_with(start.as_bytes())
+}
+
 /// Refuses a job that asks for something that Frazil would not do.
 pub(super) fn check(job: &Job) -> Result<()> {
-    let starts = |word: &OsStr, start: &str| word.as_encoded_bytes().starts_with(start.as_bytes());
     let refuse = |flag: &str| Err(Error::unsupported(format_args!("the flag `{flag}`")));
     for &(start, spelling) in REFUSED {
         if job.0.iter().any(|word| starts(word, start)) {
@@ -92,16 +93,12 @@ pub(super) fn check(job: &Job) -> Result<()> {
             return refuse(&format!("{flag} {}", value.display()));
         }
     }
-    let has_lines = job.0.iter().any(|word| starts(word, "-debug-info-kind="));
-    match [2, 3].into_iter().find(|version| has_lines && job.has(&format!("-dwarf-version={version}"))) {
-        Some(version) => refuse(&format!("-gdwarf-{version}")),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 /// Frazil's options for the bitcode of a job.
 pub(super) fn back_end_options(job: &Job) -> Vec<String> {
-    let level = job.0.iter().rfind(|word| word.as_encoded_bytes().starts_with(b"-O"));
+    let level = job.0.iter().rfind(|word| starts(word, "-O"));
     let switches = [
         (level.is_none_or(|level| level == "-O0"), "-Om1"),
         (job.has("-emit-obj"), "-filetype=obj"),

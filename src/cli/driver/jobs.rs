@@ -21,6 +21,8 @@ pub(super) struct Plan {
     pub jobs: Vec<Job>,
     /// All other lines.
     pub lines: Vec<String>,
+    /// Whether clang refuses the command line.
+    pub has_failed: bool,
 }
 
 /// A program and its arguments.

@@ -14,7 +14,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use super::{arguments, execute, report};
+use super::{arguments, complain, execute, report};
 use crate::error::{Error, Result};
 use crate::target::Machine;
 
@@ -37,12 +37,6 @@ pub(super) fn main(machines: Machines<'_>) -> Option<ExitCode> {
         _ => return None,
     };
     Some(status.unwrap_or_else(|error| complain(&error)).into())
-}
-
-/// Reports an error, and gives the exit status for it.
-fn complain(error: &Error) -> u8 {
-    report(&format!("frazil: error: {error}\n"));
-    1
 }
 
 /// Compiles `input` to `output` as `frazil` does with these options.

@@ -77,8 +77,7 @@ impl Arguments {
 
     /// Frazil's options for what rustc would have told its own back end.
     fn back_end_options(&self) -> Result<Vec<&'static str>> {
-        let known: [(_, &[_]); 3] =
-            [("split-debuginfo", &["off"]), ("llvm-args", &[]), ("relocation-model", &["pic", "pie", "static"])];
+        let known: [(_, &[_]); 2] = [("llvm-args", &[]), ("relocation-model", &["pic", "pie", "static"])];
         for (name, values) in known {
             if let Some(value) = self.codegen(name).filter(|value| !values.contains(value)) {
                 return Err(Error::unsupported(format_args!("the flag `-C {name}={value}`")));
@@ -96,6 +95,7 @@ impl Arguments {
         linker.push(links_folder()?.0.join(LINKER));
         command.args(["-Clinker-plugin-lto", "-Clinker-flavor=gcc"]).arg(linker);
         command.args(self.late_optimization());
+        command.args(self.codegen("split-debuginfo").map(|_| "-Csplit-debuginfo=off"));
         command.env(INNER_LINKER, self.codegen("linker").unwrap_or("cc"));
         command.env(OPTIONS, self.back_end_options()?.join(" "));
         Ok(())
