@@ -11,6 +11,8 @@ pub struct Convention(pub &'static str);
 
 impl Convention {
     pub const C: Self = Self("c");
+    /// Only code of the same module calls such a function.
+    pub const FAST: Self = Self("fast");
 }
 
 impl Default for Convention {

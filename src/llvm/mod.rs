@@ -13,6 +13,7 @@ mod debug;
 mod globals;
 mod layout;
 mod limits;
+mod local_calls;
 mod opcodes;
 mod screening;
 mod text;
@@ -42,12 +43,15 @@ pub fn triple(bytes: &[u8]) -> Result<Option<String>> {
 /// Reads a module's symbols and data. Function bodies are read when they are asked for.
 pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions<'_>) -> Result<(Module, Box<dyn Bodies + 'a>)> {
     check_size(bytes)?;
-    if bitcode::is_bitcode(bytes) {
+    let (candidates, module, bodies): (_, _, Box<dyn Bodies>) = if bitcode::is_bitcode(bytes) {
         let (module, bodies) = bitcode::read(bytes, options)?;
-        return Ok((module, Box::new(bodies)));
-    }
-    let (module, bodies) = text::read(bytes, options)?;
-    Ok((module, Box::new(bodies)))
+        (local_calls::candidates(&bodies.source, &module), module, Box::new(bodies))
+    } else {
+        let (module, bodies) = text::read(bytes, options)?;
+        (local_calls::candidates(&bodies.source, &module), module, Box::new(bodies))
+    };
+    let bodies = local_calls::hasten(&module, bodies, candidates);
+    Ok((module, bodies))
 }
 
 fn check_size(bytes: &[u8]) -> Result<()> {

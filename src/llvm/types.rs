@@ -261,6 +261,11 @@ impl Types {
         if info.scalar == Type::VOID { Err(info.misuse()) } else { Ok(info.scalar) }
     }
 
+    /// The IR type of each, which is void for those that have none.
+    pub fn scalars(&self) -> impl Iterator<Item = Type> {
+        self.infos.iter().map(|info| info.scalar)
+    }
+
     /// A type that can lie in memory.
     #[inline]
     pub fn sized(&self, ty: TypeId) -> Result<&TypeInfo> {

@@ -1,6 +1,6 @@
 //! What modules become.
 
-use frazil::ir::{FramePointer, GlobalKind, Type};
+use frazil::ir::{Convention, FramePointer, Function, GlobalKind, Type};
 
 use crate::support::{MODULES, assemble, describe, read};
 
@@ -58,5 +58,41 @@ fn function_attributes_are_kept() {
             (FramePointer::NonLeaf, Some("c"), Some("+f"))
         );
         assert!(!(g.no_unwind_table || g.no_red_zone || g.optimize_size || g.realign_stack));
+    }
+}
+
+#[test]
+fn nobuiltin_keeps_a_call() {
+    let text = "declare i32 @bcmp(ptr, ptr, i64)
+        define i32 @f(ptr %a, ptr %b) { %r = call i32 @bcmp(ptr %a, ptr %b, i64 4) nobuiltin  ret i32 %r }
+        define i32 @g(ptr %a, ptr %b) { %r = call i32 @bcmp(ptr %a, ptr %b, i64 4)  ret i32 %r }";
+    for bytes in [text.as_bytes(), &assemble(text)] {
+        assert_eq!(read(bytes).unwrap().1.iter().map(|function| function.calls.len()).collect::<Vec<_>>(), [1, 0]);
+    }
+}
+
+#[test]
+fn only_unexposed_functions_of_long_vectors_change_convention() {
+    let call = "call void @f(<8 x float> zeroinitializer)";
+    let cases = [
+        ("internal", "", String::new(), Convention::FAST),
+        ("", "", String::new(), Convention::C),
+        ("internal", "@p = global ptr @f", String::new(), Convention::C),
+        ("internal", "@a = alias i8, ptr @f", String::new(), Convention::C),
+        ("internal", "@llvm.compiler.used = appending global [1 x ptr] [ptr @f]", String::new(), Convention::C),
+        ("internal", "", "store ptr @f, ptr null".into(), Convention::C),
+        ("internal", "declare void @h(ptr)", "call void @h(ptr @f)".into(), Convention::C),
+        ("internal", "", format!("musttail {call}"), Convention::C),
+    ];
+    for (linkage, global, statement, expected) in cases {
+        let text = format!(
+            "{global}\ndefine {linkage} void @f(<8 x float> %a) {{ ret void }}
+            define void @g(<8 x float> %a) {{ {call}\n{statement}\nret void }}"
+        );
+        for bytes in [text.as_bytes(), &assemble(&text)] {
+            let [f, g]: [Function; 2] = read(bytes).unwrap().1.try_into().unwrap();
+            let found = [f.signature, g.calls[0].signature, g.signature].map(|signature| signature.convention);
+            assert_eq!(found, [expected, expected, Convention::C], "{text}");
+        }
     }
 }

@@ -50,9 +50,7 @@ impl Emitter<'_> {
             _ => Crossing::Registers {
                 has_halves,
                 splits: has_halves && convention.arguments[Type::V2I64.index()].is_empty(),
-                // No other compiler's code calls a function of the fast convention.
-                refuses_wide: convention.wider_vectors_with & features != 0
-                    && signature.convention != Convention("fast"),
+                refuses_wide: convention.wider_vectors_with & features != 0 && signature.convention != Convention::FAST,
             },
         };
         self.vectors.packed_result = Type::VOID;

@@ -17,7 +17,7 @@ use crate::llvm::types::TypeId;
 /// A module whose tables are read.
 pub struct Bitcode<'a> {
     pub(super) stream: Stream<'a>,
-    pub(super) source: Source<'a>,
+    pub source: Source<'a>,
     pub(super) bodies: Vec<Extent>,
     pub(super) metadata: Metadata<'a>,
     pub(super) flagged_pairs: FxHashMap<Type, TypeId>,

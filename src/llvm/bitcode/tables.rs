@@ -163,6 +163,7 @@ fn attribute_name(kind: u64) -> &'static [u8] {
         6 => b"minsize",
         7 => b"naked",
         8 => b"nest",
+        10 => b"nobuiltin",
         13 => b"noimplicitfloat",
         16 => b"noredzone",
         18 => b"nounwind",

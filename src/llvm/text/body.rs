@@ -33,7 +33,7 @@ pub struct Text<'a> {
     pub(super) text: &'a [u8],
     pub(super) outline: Outline<'a>,
     pub(super) type_index: TypeIndex<'a>,
-    pub(super) source: Source<'a>,
+    pub source: Source<'a>,
     pub(super) bodies: Vec<BodyPlace>,
     /// Another function's block, by the place of the label that names it.
     pub(super) borrowed: FxHashMap<usize, Block>,
