@@ -10,10 +10,12 @@ feature ssse3 = sse3
 feature sse41 "sse4.1" = ssse3
 feature crc32
 feature sse42 "sse4.2" = sse41 && crc32
-## No instruction of AVX is used. With it, LLVM passes vectors of 256 bits in registers.
+## Only registers of 128 bits are used. With it, LLVM passes vectors of 256 bits in wider ones.
 feature avx = sse42
 feature avx2 = avx
-feature avx512f = avx2
+feature fma3 "fma" = avx
+feature f16c = avx
+feature avx512f = avx2 && fma3 && f16c
 feature aes = stated_sse2
 feature pclmul = stated_sse2
 feature sha = stated_sse2
@@ -26,7 +28,7 @@ feature bmi2
 feature cx16
 
 const level2 = sse42 && popcnt && cx16
-const level3 = level2 && avx2 && lzcnt && bmi && bmi2
+const level3 = level2 && avx2 && fma3 && f16c && lzcnt && bmi && bmi2
 
 cpu "generic" "i686" "i586" "i486" "i386" = sse2
 cpu "x86-64" "k8" "opteron" "athlon64" "pentium4" "pentium-m" = stated_sse2

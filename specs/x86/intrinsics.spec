@@ -1,9 +1,7 @@
-# LLVM's intrinsics for x86. Those of AVX and AVX2 are done in halves of 128 bits, by the instructions of SSE.
+# LLVM's intrinsics for x86. Those of AVX and AVX2 are in `avx.spec`.
 
 rule<op: packed_intrinsics> op.result intrinsic("x86.{op.name}", a: op.type, b: op.type) => PACKED<op>(a, b)
-rule<op: packed_intrinsics> twice(op.result) intrinsic("x86.{op.wide}", a: twice(op.type), b: twice(op.type)) =>
-  (PACKED<op>(a.low, b.low), PACKED<op>(a.high, b.high))
-rule<op: cipher_steps> op.type intrinsic("x86.{op.name}", a: op.type, b: op.type) => PACKED<op>(a, b)
+rule<op: aes_rounds | hash_steps> op.type intrinsic("x86.{op.name}", a: op.type, b: op.type) => PACKED<op>(a, b)
 rule<op: unary_intrinsics> op.result intrinsic("x86.{op.name}", a: op.type) => PACKED_UNARY<op>(a)
 rule<op: controlled_intrinsics> op.result intrinsic("x86.{op.name}", a: op.type, b: op.type, const<i8>(control)) =>
   PACKED_BY<op>(a, b, control)
@@ -15,29 +13,6 @@ rule v4f32 intrinsic("x86.sse2.cvtpd2ps", a: v2f64) => PACKED_UNARY<cvtpd2ps>(a)
 rule v4f32 intrinsic("x86.sse41.round.ps", a: v4f32, const<i32>(mode: (0..15))) => UNARY_BY<roundps>(a, mode)
 rule v2f64 intrinsic("x86.sse41.round.pd", a: v2f64, const<i32>(mode: (0..15))) => UNARY_BY<roundpd>(a, mode)
 
-rule twice(v4i32) intrinsic("x86.avx.cvt.ps2dq.256", a: twice(v4f32)) =>
-  (PACKED_UNARY<cvtps2dq>(a.low), PACKED_UNARY<cvtps2dq>(a.high))
-rule twice(v4i32) intrinsic("x86.avx.cvtt.ps2dq.256", a: twice(v4f32)) =>
-  (PACKED_UNARY<cvttps2dq>(a.low), PACKED_UNARY<cvttps2dq>(a.high))
-rule twice(v16i8) intrinsic("x86.avx2.pblendvb", a: twice(v16i8), b: twice(v16i8), mask: twice(v16i8)) =>
-  (PACKED_WITH<pblendvb>(a.low, b.low, mask.low), PACKED_WITH<pblendvb>(a.high, b.high, mask.high))
-rule twice(v4f32) intrinsic("x86.avx.blendv.ps.256", a: twice(v4f32), b: twice(v4f32), mask: twice(v4f32)) =>
-  (PACKED_WITH<blendvps>(a.low, b.low, mask.low), PACKED_WITH<blendvps>(a.high, b.high, mask.high))
-rule twice(v2f64) intrinsic("x86.avx.blendv.pd.256", a: twice(v2f64), b: twice(v2f64), mask: twice(v2f64)) =>
-  (PACKED_WITH<blendvpd>(a.low, b.low, mask.low), PACKED_WITH<blendvpd>(a.high, b.high, mask.high))
-rule<t: float_vectors> twice(t) intrinsic("x86.avx.round.{packed(t)}.256", a: twice(t), const<i32>(mode: (0..15))) =>
-  (UNARY_BY<"round{packed(t)}">(a.low, mode), UNARY_BY<"round{packed(t)}">(a.high, mode))
-fn carryless(a, b, halves) = PACKED_BY<pclmulqdq>(a, b, halves)
-rule twice(v2i64) intrinsic("x86.pclmulqdq.256", a: twice(v2i64), b: twice(v2i64), const<i8>(halves)) =>
-  (carryless(a.low, b.low, halves), carryless(a.high, b.high, halves))
-rule in_bits(v2i64, 512) intrinsic("x86.pclmulqdq.512", a: in_bits(v2i64, 512), b: in_bits(v2i64, 512), const<i8>(halves)) =>
-  (carryless(a.first, b.first, halves), carryless(a.second, b.second, halves),
-    carryless(a.third, b.third, halves), carryless(a.fourth, b.fourth, halves))
-rule<op: sign_gatherers> i32 intrinsic("x86.{op.wide}", a: twice(op.as_float)) =>
-  or(shl(SIGNS<op>(a.high), op.type.lanes), SIGNS<op>(a.low))
-# No instruction here writes the upper half of a register, so there is none to clear.
-rule effectful_intrinsic("x86.avx.vzeroupper") => 0
-
 # Shifts. A count past the lane's width shifts everything out.
 
 rule<op: packed_shifts> op.type intrinsic("x86.sse2.{op.name}.{op.size}", a: op.type, n: op.type) => PACKED<op>(a, n)
@@ -45,11 +20,6 @@ rule<op: packed_shifts> op.type intrinsic("x86.sse2.{op.name}i.{op.size}", a: op
   PACKED<op>(a, TO_VECTOR<i32>(n))
 rule<op: packed_shifts> op.type intrinsic("x86.sse2.{op.name}i.{op.size}", a: op.type, const<i32>(n: byte)) =>
   PACKED_SHIFT<op>(a, n)
-rule<op: packed_shifts> twice(op.type) intrinsic("x86.avx2.{op.name}.{op.size}", a: twice(op.type), n: op.type) =>
-  (PACKED<op>(a.low, n), PACKED<op>(a.high, n))
-rule<op: packed_shifts> twice(op.type) intrinsic("x86.avx2.{op.name}i.{op.size}", a: twice(op.type), n: i32) =>
-  let count = TO_VECTOR<i32>(n)
-  (PACKED<op>(a.low, count), PACKED<op>(a.high, count))
 
 # Floats. An intrinsic for the first lane leaves the others of its first operand.
 
@@ -124,18 +94,12 @@ inst PTEST(a: vector, b: vector_or_memory) if sse41
   bytes  packed_op(0x66, 0x3817, false, a, b)
   writes flags
 
-table vector_tests(code)
-  ptestz   cc.e
-  ptestc   cc.b
-  ptestnzc cc.a
+table vector_tests(letters, code)
+  none_shared "z"   cc.e
+  all_covered "c"   cc.b
+  some_shared "nzc" cc.a
 
-rule<op: vector_tests> i32 intrinsic("x86.sse41.{op}", a: v2i64, b: v2i64) => PTEST(a, b); flag_of(op.code)
-rule i32 intrinsic("x86.avx.ptestz.256", a: twice(v2i64), b: twice(v2i64)) =>
-  let common = PACKED<por>(PACKED<pand>(a.low, b.low), PACKED<pand>(a.high, b.high))
-  PTEST(common, common); flag_of(cc.e)
-rule i32 intrinsic("x86.avx.ptestc.256", a: twice(v2i64), b: twice(v2i64)) =>
-  let lacking = PACKED<por>(PACKED<pandn>(a.low, b.low), PACKED<pandn>(a.high, b.high))
-  PTEST(lacking, lacking); flag_of(cc.e)
+rule<op: vector_tests> i32 intrinsic("x86.sse41.ptest{op.letters}", a: v2i64, b: v2i64) => PTEST(a, b); flag_of(op.code)
 
 # Strings
 
@@ -237,8 +201,6 @@ inst LDDQU(out dst: vector, src: mem<v16i8>) if sse3
   asm    "lddqu {src}, {dst}"
   bytes  packed_op(0xF2, 0xF0, false, dst, src)
   select v16i8 effectful_intrinsic("x86.sse3.ldu.dq", src)
-
-rule twice(v16i8) effectful_intrinsic("x86.avx.ldu.dq.256", p: word) => (LDDQU([p]), LDDQU([p + 16]))
 
 inst MASKMOVDQU(src: xmm<v16i8>, mask: xmm<v16i8>, to: edi<word>)
   asm    "maskmovdqu {mask}, {src}"

@@ -119,16 +119,18 @@ table packed_intrinsics(prefix, opcode, needs, result, type, name, wide)
   hsubps    0xF2 0x7D   sse3  v4f32 v4f32 "sse3.hsub.ps"          "avx.hsub.ps.256"
   hsubpd    0x66 0x7D   sse3  v2f64 v2f64 "sse3.hsub.pd"          "avx.hsub.pd.256"
 
-table cipher_steps(prefix, opcode, needs, type, name)
+table aes_rounds(prefix, opcode, needs, type, name)
   aesenc     0x66 0x38DC aes v2i64 "aesni.aesenc"
   aesenclast 0x66 0x38DD aes v2i64 "aesni.aesenclast"
   aesdec     0x66 0x38DE aes v2i64 "aesni.aesdec"
   aesdeclast 0x66 0x38DF aes v2i64 "aesni.aesdeclast"
-  sha1nexte  0    0x38C8 sha v4i32 "sha1nexte"
-  sha1msg1   0    0x38C9 sha v4i32 "sha1msg1"
-  sha1msg2   0    0x38CA sha v4i32 "sha1msg2"
-  sha256msg1 0    0x38CC sha v4i32 "sha256msg1"
-  sha256msg2 0    0x38CD sha v4i32 "sha256msg2"
+
+table hash_steps(prefix, opcode, needs, type, name)
+  sha1nexte  0 0x38C8 sha v4i32 "sha1nexte"
+  sha1msg1   0 0x38C9 sha v4i32 "sha1msg1"
+  sha1msg2   0 0x38CA sha v4i32 "sha1msg2"
+  sha256msg1 0 0x38CC sha v4i32 "sha256msg1"
+  sha256msg2 0 0x38CD sha v4i32 "sha256msg2"
 
 table packed_others(prefix, opcode, needs)
   pandn   0x66 0xDF   true
@@ -136,7 +138,7 @@ table packed_others(prefix, opcode, needs)
   pmuldq  0x66 0x3828 sse41
 
 const commuting = add | mul | and | or | xor | sadd_sat | uadd_sat | smin | smax | umin | umax | fadd | fmul
-const packed_binaries = packed_comparisons | packed_shifts | packed_intrinsics | cipher_steps | packed_others
+const packed_binaries = packed_comparisons | packed_shifts | packed_intrinsics | aes_rounds | hash_steps | packed_others
 
 inst PACKED<op: packed_operations | packed_binaries>(inout dst: vector, src: vector_or_memory) if op.needs
   asm    "{op} {src}, {dst}"

@@ -55,9 +55,29 @@ __attribute__((noinline, target("avx2,bmi,bmi2"))) void avx2(void) {
     SHOW(_mm256_testz_si256(a, _mm256_andnot_si256(a, b)))
 }
 
+// Unoptimised, this keeps the C convention.
+__attribute__((noinline, target("avx2,fma"))) static __m256 fused(int count, __m256 a, __m256 b, __m256 c) {
+    return count ? fused(count - 1, b, _mm256_fmsub_ps(a, b, c), a) : _mm256_fnmadd_ps(a, b, c);
+}
+
+__attribute__((noinline, target("avx2,fma,f16c"))) void across_halves(void) {
+    __m256i bytes = _mm256_cvtepu8_epi32(_mm_loadu_si128((__m128i *)text)), odd = _mm256_slli_epi32(bytes, 31);
+    __m256 x = _mm256_div_ps(_mm256_cvtepi32_ps(bytes), _mm256_set1_ps(77)), y = _mm256_permutevar8x32_ps(x, bytes);
+    SHOW(fused(text[1] / 16, x, y, _mm256_sqrt_ps(x)))
+    SHOW(_mm256_cvtph_ps(_mm256_cvtps_ph(y, _MM_FROUND_TO_ZERO)))
+    SHOW(_mm256_srlv_epi32(odd, _mm256_srli_epi32(bytes, 2)))
+    // The lanes that are switched off lie far outside the text.
+    __m256i places = _mm256_andnot_si256(_mm256_srli_epi32(odd, 1), _mm256_set1_epi32(1 << 30));
+    SHOW(_mm256_mask_i32gather_epi32(bytes, (int *)text, _mm256_or_si256(places, _mm256_srli_epi32(bytes, 3)), odd, 2))
+    double sum = text[0];
+    __asm__("vfmadd213sd %2, %1, %0" : "+x"(sum) : "x"(0.1), "x"(-9.7));
+    SHOW(sum)
+}
+
 int main(void) {
     sse2();
     sse42();
     avx2();
+    across_halves();
     return 0;
 }

@@ -43,9 +43,11 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &Filter, report: &mut Repo
             for _ in 0..if rule.tests.iter().any(|test| matches!(test, Test::Operation(..))) { VARIANTS } else { 1 } {
                 let constants = constants(&mut rng, rule).ok_or_else(|| format!("{place}: no test fires this rule"))?;
                 bodies.push(body(known, entry, &constants, spec));
+                // The constant beside a pointer scales indices.
+                let has_indices = !entry.pointers.is_empty() && !constants.is_empty();
                 cases.push(Runnable {
                     bystander_bytes: 0,
-                    trials: (0..TRIALS).map(|n| trial(&mut rng, known, n)).collect(),
+                    trials: (0..TRIALS).map(|n| trial(&mut rng, known, n, has_indices)).collect(),
                 });
                 places.push(place.clone());
             }
@@ -138,15 +140,21 @@ fn body(known: &TargetIntrinsic, entry: &Intrinsic, constants: &BTreeMap<u8, i64
     text
 }
 
+/// Lanes that stay within the test's memory as indices from [`POINTEE`].
+fn indices(rng: &mut Rng, ty: Type) -> u128 {
+    (0..ty.lanes()).fold(0, |bits, _| bits << ty.lane().bits() | u128::from(ty.lane().unsigned(rng.i64(-4..12))))
+}
+
 /// The first trial has zeros for operands.
-fn trial(rng: &mut Rng, known: &TargetIntrinsic, number: usize) -> Trial {
+fn trial(rng: &mut Rng, known: &TargetIntrinsic, number: usize, has_indices: bool) -> Trial {
     let (mut before, mut drawn) = (vec![0; SIZE], Vec::<(Type, u128)>::new());
-    rng.fill(&mut before[POINTEE..]);
+    rng.fill(&mut before[POINTEE - STRIDE..]);
     before[POINTEE..][..HARMLESS.len()].copy_from_slice(&HARMLESS);
     for (n, ty) in known.params.iter().enumerate().filter(|_| number > 0) {
         let ty = if ty.is_vector() { ty.whole_vector().expect("the checker admits no other") } else { *ty };
         for half in before[n * STRIDE..][..STRIDE].chunks_mut(16) {
-            drawn.push((ty, numbers::sample(rng, ty, &drawn)));
+            let are_indices = has_indices && ty.is_vector() && ty.lane().is_integer();
+            drawn.push((ty, if are_indices { indices(rng, ty) } else { numbers::sample(rng, ty, &drawn) }));
             half.copy_from_slice(&drawn[drawn.len() - 1].1.to_le_bytes());
         }
     }
