@@ -10,6 +10,12 @@ use crate::index::Span;
 
 const NO: Value = Value(0);
 
+/// The alignment at `offset` bytes from an address that is aligned to `align_log2`.
+#[inline]
+pub fn align_at(align_log2: u8, offset: u64) -> u8 {
+    align_log2.min(offset.trailing_zeros() as u8)
+}
+
 impl Function {
     #[inline]
     pub fn push(&mut self, op: Op, attribute: u8, ty: Type, args: [Value; 3]) -> Value {

@@ -3,6 +3,7 @@
 mod builder;
 mod call;
 mod exceptions;
+mod format;
 mod function;
 #[cfg(feature = "interpreter")]
 pub mod interpret;
@@ -14,8 +15,10 @@ mod source;
 mod types;
 mod verify;
 
+pub use builder::align_at;
 pub use call::*;
 pub use exceptions::*;
+pub use format::FloatFormat;
 pub use function::*;
 pub use module::*;
 pub use op::*;

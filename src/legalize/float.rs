@@ -1,28 +1,7 @@
 //! Conversions between floats and whole containers. Beyond two words they work on the float's fields.
 
 use super::emitter::{Emitter, Parts, Split};
-use crate::ir::{Op, Predicate, Type, Value};
-
-/// The fields of a float.
-#[derive(Clone, Copy)]
-pub(super) struct Format {
-    /// The bits of the significand after its point.
-    pub fraction: u32,
-    /// The place of the exponent, which is past the leading one where that is stored.
-    exponent_at: u32,
-    pub bias: i64,
-}
-
-impl Format {
-    pub fn of(ty: Type) -> Self {
-        match ty {
-            Type::F32 => Self { fraction: 23, exponent_at: 23, bias: 127 },
-            Type::F64 => Self { fraction: 52, exponent_at: 52, bias: 1023 },
-            Type::F128 => Self { fraction: 112, exponent_at: 112, bias: 16383 },
-            _ => Self { fraction: 63, exponent_at: 64, bias: 16383 },
-        }
-    }
-}
+use crate::ir::{FloatFormat, Op, Predicate, Type, Value};
 
 /// The integer with the bits of an `f80`.
 const I80: Type = Type::integer(80).unwrap();
@@ -79,7 +58,7 @@ impl Emitter<'_> {
 
     /// Shifts the leading one to the top, converts the upper words, and scales the result back.
     fn long_to_float(&mut self, a: Parts, ty: Type) -> Value {
-        let (format, count) = (Format::of(ty), a.len());
+        let (format, count) = (FloatFormat::of(ty), a.len());
         let zeros = self.count_zeros(Op::Ctlz, 0, a);
         let amount = self.fold_const(Op::Umin, zeros, count as i64 * i64::from(self.width) - 1);
         let normal = self.shift(Op::Shl, a, amount);
@@ -104,7 +83,7 @@ impl Emitter<'_> {
 
         let greatest = self.function.constant(self.word, count as i64 * i64::from(self.width) - 1 + format.bias);
         let exponent = self.fold(Op::Sub, greatest, amount);
-        let exponent = self.fold_const(Op::Umin, exponent, 2 * format.bias + 1);
+        let exponent = self.fold_const(Op::Umin, exponent, format.top_exponent());
         let scale = self.power_of_two(exponent, ty);
         self.function.binary(Op::Fmul, significand, scale)
     }
@@ -112,17 +91,17 @@ impl Emitter<'_> {
     /// An unsigned number of one or two words as a float, divided by two to the `power`.
     fn scaled_down(&mut self, a: Parts, power: u32, ty: Type) -> Value {
         let float = self.integer_to_float(a, false, ty);
-        let exponent = self.function.constant(self.word, Format::of(ty).bias - i64::from(power));
+        let exponent = self.function.constant(self.word, FloatFormat::of(ty).bias - i64::from(power));
         let scale = self.power_of_two(exponent, ty);
         self.function.binary(Op::Fmul, float, scale)
     }
 
     /// The positive float with this exponent field and no fraction. The greatest exponent gives infinity.
     pub fn power_of_two(&mut self, exponent: Value, ty: Type) -> Value {
-        let (format, count) = (Format::of(ty), ty.bits().div_ceil(self.width) as usize);
+        let (format, count) = (FloatFormat::of(ty), ty.bits().div_ceil(self.width) as usize);
         let exponent = self.parts([exponent]);
         let exponent = self.window(exponent, -i64::from(format.exponent_at), count, self.zero);
-        let leading_one = self.number(count, u128::from(format.exponent_at > format.fraction) << format.fraction);
+        let leading_one = self.number(count, format.leading_one());
         let bits = self.bitwise(Op::Or, exponent, leading_one);
         self.float_of_bits(bits, ty)
     }
@@ -146,17 +125,17 @@ impl Emitter<'_> {
 
     /// The biased exponent of the float with these bits, and 1 if it is negative.
     pub fn exponent_and_sign(&mut self, bits: Parts, ty: Type) -> (Value, Value) {
-        let format = Format::of(ty);
+        let format = FloatFormat::of(ty);
         let mut field = |start: u32, mask| {
             let word = self.window(bits, start.into(), 1, self.zero);
             self.fold_const(Op::And, self.low(word), mask)
         };
-        (field(format.exponent_at, 2 * format.bias + 1), field(ty.bits() - 1, 1))
+        (field(format.exponent_at, format.top_exponent()), field(ty.bits() - 1, 1))
     }
 
     /// Shifts the significand up by the exponent, and drops the fraction.
     pub fn bits_to_long(&mut self, bits: Parts, ty: Type, count: usize) -> Parts {
-        let (format, (exponent, negative)) = (Format::of(ty), self.exponent_and_sign(bits, ty));
+        let (format, (exponent, negative)) = (FloatFormat::of(ty), self.exponent_and_sign(bits, ty));
         let exponent = self.fold_const(Op::Add, exponent, -format.bias);
 
         let room = count + format.fraction.div_ceil(self.width) as usize;

@@ -6,10 +6,9 @@
 use smallvec::SmallVec;
 
 use super::emitter::{Emitter, Parts, Split};
-use super::float::Format;
 use super::rebuild::refusal;
 use crate::error::Result;
-use crate::ir::{FloatPredicate, Inst, Op, Predicate, Type, Value};
+use crate::ir::{FloatFormat, FloatPredicate, Inst, Op, Predicate, Type, Value};
 
 const SIGN: i64 = 0x8000;
 const INFINITY: i64 = 0x7C00;
@@ -90,7 +89,7 @@ impl Emitter<'_> {
     /// in its current mode, and leaves the result's significand in the sum's lowest bits.
     pub fn round_to_half(&mut self, float: Value) -> Value {
         let ty = self.function.ty(float);
-        let (format, bits) = (Format::of(ty), self.float_bits(float));
+        let (format, bits) = (FloatFormat::of(ty), self.float_bits(float));
         let (exponent, negative) = self.exponent_and_sign(bits, ty);
         let sign = self.fold_const(Op::Shl, negative, 15);
 
@@ -117,7 +116,7 @@ impl Emitter<'_> {
         let is_nan = self.function.operation(Op::Fcmp, FloatPredicate::Uno as u8, Type::I1, &[float, float]);
         let [nan, infinity] = [QUIET_NAN, INFINITY].map(|bits| self.function.constant(self.word, bits));
         let special = self.choose(is_nan, nan, infinity);
-        let is_special = self.test_const(Predicate::Eq, exponent, 2 * format.bias + 1);
+        let is_special = self.test_const(Predicate::Eq, exponent, format.top_exponent());
         let magnitude = self.choose(is_special, special, finite);
         let half = self.fold(Op::Or, magnitude, sign);
         self.function.resize(half, Type::I16, false)

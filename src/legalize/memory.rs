@@ -2,12 +2,7 @@
 //! the bytes of its type.
 
 use super::emitter::{Emitter, Parts, Split};
-use crate::ir::{Inst, Op, Predicate, Type, Value};
-
-/// The alignment at `offset` bytes from an address aligned to `align_log2`.
-pub(super) fn align_at(align_log2: u8, offset: u32) -> u8 {
-    if offset == 0 { align_log2 } else { align_log2.min(offset.trailing_zeros() as u8) }
-}
+use crate::ir::{Inst, Op, Predicate, Type, Value, align_at};
 
 /// The accesses that cover `bytes` bytes, at most 8: the type and the offset of each.
 fn pieces(bytes: u32) -> impl Iterator<Item = (Type, u32)> {
@@ -19,12 +14,12 @@ impl Emitter<'_> {
     /// One `load` or `volatile_load` at an offset.
     pub fn load_at(&mut self, op: Op, ty: Type, address: Value, offset: u32, align_log2: u8) -> Value {
         let address = self.function.offset(address, offset.into());
-        self.function.operation(op, align_at(align_log2, offset), ty, &[address])
+        self.function.operation(op, align_at(align_log2, offset.into()), ty, &[address])
     }
 
     pub fn store_at(&mut self, address: Value, offset: u32, value: Value, align_log2: u8) {
         let address = self.function.offset(address, offset.into());
-        self.function.store(address, value, align_at(align_log2, offset));
+        self.function.store(address, value, align_at(align_log2, offset.into()));
     }
 
     pub fn load(&mut self, op: Op, ty: Type, address: Value, align_log2: u8) -> Parts {

@@ -6,7 +6,7 @@ use super::arithmetic::shaped_like;
 use super::intrinsic::{Results, bad_signature};
 use super::{OperandType, Translator};
 use crate::error::{Error, Result};
-use crate::ir::{FloatPredicate, Op, Predicate, Type, Value};
+use crate::ir::{FloatFormat, FloatPredicate, Op, Predicate, Type, Value};
 use crate::llvm::opcodes::Cast;
 
 /// A library function's names for `f32`, `f64`, `f80` and `f128`.
@@ -75,41 +75,8 @@ pub fn float_intrinsic(stem: &str) -> Option<FloatIntrinsic> {
     })
 }
 
-/// Where a float's fields lie.
-struct Format {
-    /// The lowest bit of the exponent.
-    exponent_shift: u32,
-    bias: u32,
-    /// The bit before the binary point, if it is stored.
-    leading_one: u128,
-    sign: u128,
-}
-
-impl Format {
-    fn of(ty: Type) -> Result<Self> {
-        let exponent_bits = match ty {
-            Type::F16 => 5,
-            Type::F32 => 8,
-            Type::F64 => 11,
-            Type::F80 | Type::F128 => 15,
-            _ => return Err(bad_signature()),
-        };
-        Ok(Self {
-            exponent_shift: ty.bits() - 1 - exponent_bits,
-            bias: (1 << (exponent_bits - 1)) - 1,
-            leading_one: u128::from(ty == Type::F80) << 63,
-            sign: 1 << (ty.bits() - 1),
-        })
-    }
-
-    fn with_exponent(&self, biased: u32) -> u128 {
-        u128::from(biased) << self.exponent_shift | self.leading_one
-    }
-
-    /// Infinity if the power is too large.
-    fn power_of_two(&self, power: u32) -> u128 {
-        self.with_exponent((self.bias + power).min(2 * self.bias + 1))
-    }
+fn format_of(ty: Type) -> Result<FloatFormat> {
+    ty.is_float().then(|| FloatFormat::of(ty)).ok_or_else(bad_signature)
 }
 
 impl Translator<'_> {
@@ -137,7 +104,7 @@ impl Translator<'_> {
     ) -> Result<Results> {
         use FloatIntrinsic::*;
         let first = arguments.first().map_or(Type::VOID, |&first| self.function.ty(first));
-        Format::of(first.lane())?;
+        format_of(first.lane())?;
         let ty = if let Some(OperandType::Scalar(ty)) = result { ty } else { first };
         Ok(match (intrinsic, arguments) {
             (MultiplyAdd, &[a, b, c]) => smallvec![self.multiply_add(a, b, c)?],
@@ -232,7 +199,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn power_of_two(&mut self, ty: Type, power: u32) -> Result<Value> {
-        Ok(self.number(ty, Format::of(ty)?.power_of_two(power)))
+        Ok(self.number(ty, format_of(ty)?.power_of_two(power)))
     }
 
     pub(super) fn float_compare(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {
@@ -280,7 +247,7 @@ impl Translator<'_> {
 
     fn saturate(&mut self, op: Op, a: Value, ty: Type) -> Result<Value> {
         let float = self.function.ty(a);
-        let format = Format::of(float)?;
+        let format = format_of(float)?;
         let magnitude_bits = ty.bits() - u32::from(op == Op::Fptosi);
         // The number whose bits below `magnitude_bits` are set, or else all the others.
         let mut limit = |flip: u64| {
@@ -302,7 +269,7 @@ impl Translator<'_> {
         };
         clamp(FloatPredicate::Oge, bound, largest);
         if op == Op::Fptosi {
-            clamp(FloatPredicate::Ole, bound | format.sign, least);
+            clamp(FloatPredicate::Ole, bound | format.sign(), least);
             clamp(FloatPredicate::Uno, 0, zero);
         } else {
             clamp(FloatPredicate::Ule, 0, zero);
@@ -312,9 +279,9 @@ impl Translator<'_> {
 
     /// Each class is a range of magnitudes and a sign, so neighbouring classes share one test.
     fn is_class(&mut self, a: Value, classes: u64) -> Result<Value> {
-        let format = Format::of(self.function.ty(a))?;
-        let infinity = format.with_exponent(2 * format.bias + 1);
-        let quiet = infinity | 1 << (format.exponent_shift - 1 - u32::from(format.leading_one != 0));
+        let format = format_of(self.function.ty(a))?;
+        let infinity = format.with_exponent(format.top_exponent());
+        let quiet = infinity | 1 << (format.fraction - 1);
         // The least magnitude of each kind of float, and the bits that ask for its negative and its positive values.
         let kinds = [
             (0, 5, 6),
@@ -331,13 +298,13 @@ impl Translator<'_> {
 
         let (bits, is_negative) = self.bits_and_sign(a)?;
         let integer = self.function.ty(bits);
-        let mask = self.number(integer, format.sign - 1);
+        let mask = self.number(integer, format.sign() - 1);
         let magnitude = self.function.binary(Op::And, bits, mask);
         let mut answer = None;
         for (index, &(least, (negative, positive))) in
             ranges.iter().enumerate().filter(|range| range.1.1 != (false, false))
         {
-            let end = ranges.get(index + 1).map_or(format.sign, |next| next.0);
+            let end = ranges.get(index + 1).map_or(format.sign(), |next| next.0);
             let (start, length) = (self.number(integer, least), self.number(integer, end - least));
             let distance = if least == 0 { magnitude } else { self.function.binary(Op::Sub, magnitude, start) };
             let mut holds = self.function.icmp(Predicate::Ult, distance, length);

@@ -2,7 +2,7 @@
 
 use super::{Operand, OperandType, Translator};
 use crate::error::{Error, Result};
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Op, Type, Value, align_at};
 use crate::llvm::opcodes::Atomicity;
 use crate::llvm::types::{Step, TypeId};
 
@@ -14,11 +14,6 @@ pub struct Access {
     pub align_log2: u8,
     pub volatile: bool,
     pub atomicity: Atomicity,
-}
-
-/// The alignment at `offset` from an aligned address.
-pub fn align_at(align_log2: u8, offset: u64) -> u8 {
-    align_log2.min(offset.trailing_zeros() as u8)
 }
 
 impl Translator<'_> {

@@ -5,8 +5,7 @@ use super::eval::check_count;
 use super::pattern::{RightSide, type_clash};
 use super::value::{IrValue, Scope, Val};
 use crate::model::{
-    Action, Argument, Direction, Immediate, Operand, OperandKind, Outcome, Path, Place, Rule, Source, Subject, Term,
-    Test, Type,
+    Action, Argument, Immediate, Operand, OperandKind, Outcome, Path, Place, Rule, Source, Subject, Term, Test, Type,
 };
 use crate::source::{Checked, Fault, Span, fault};
 use crate::syntax::ast::{Call, Expr, Statement};
@@ -402,9 +401,8 @@ impl Checker {
             draft.flags = Flags::Unset;
         }
         draft.require(form.guard.clone());
-        let outputs =
-            form.operands.iter().filter(|operand| !matches!(operand.direction, Direction::In | Direction::Temp));
-        let results = outputs.map(|output| (output.name.clone(), output.place().map_or(Type::VOID, |place| place.ty)));
+        let results =
+            form.outputs().map(|output| (output.name.clone(), output.place().map_or(Type::VOID, |place| place.ty)));
         self.act(Action::Emit { form: index, arguments }, results.collect(), span)
     }
 }
