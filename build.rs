@@ -12,7 +12,9 @@ fn main() {
     println!("cargo::rerun-if-changed=specs/common");
     // Such a build is for a crate with a target of its own, whose program is `cli::main`.
     if TARGETS.iter().all(|target| !target.1) && !cfg!(feature = "jit") {
-        ["assembler", "cli", "jit", "llvm"].iter().for_each(|name| println!("cargo::rustc-cfg=feature=\"{name}\""));
+        for name in ["assembler", "cli", "jit", "llvm", "text", "vectors"] {
+            println!("cargo::rustc-cfg=feature=\"{name}\"");
+        }
     }
     // Relocating the targets' tables at load time would take as long as compiling a small file.
     if std::env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|library| library == "gnu") {

@@ -175,6 +175,13 @@ pub fn bits_of(mut set: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A stable sort. With one type of key, all callers share the sorting code, of which each copy is several kilobytes.
+pub fn sort_by_number<T>(items: &mut [T], key: impl Fn(&T) -> u64) {
+    if !items.is_sorted_by_key(&key) {
+        items.sort_by_cached_key(key);
+    }
+}
+
 /// A list that is filled without a branch: every item is written, and only one that is kept is stepped over.
 #[derive(Debug)]
 pub struct Sieve<T> {

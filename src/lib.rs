@@ -32,8 +32,10 @@
 //! |---|---|
 //! | `x86_64`, `x86_32`, `arm32` | That target. [`backend!`] makes others from specs. |
 //! | `jit` | `Jit` |
-//! | `llvm` | `Module::from_llvm` |
-//! | `assembler` | Inline assembly in objects and in memory |
+//! | `vectors` | Vectors and the targets' intrinsics |
+//! | `llvm` | `Module::from_llvm`, with `vectors` |
+//! | `text` | `Module::assembly` |
+//! | `assembler` | Inline assembly in objects and in memory, with `text` |
 //! | `cli` | `cli::main` and the `frazil` program, with `jit` and `llvm` |
 //! | `workbench` | The program's `spec` commands |
 //! | `interpreter` | What the tests of a target compare its code with |
@@ -41,6 +43,7 @@
 include!(concat!(env!("OUT_DIR"), "/backend.rs"));
 
 mod api;
+mod built;
 
 pub use api::*;
 #[doc(inline)]

@@ -119,7 +119,7 @@ impl Context {
         if let Some(start) = self.lap_start {
             self.times[pass as usize] += start.elapsed();
         }
-        if session.options.print_after.contains(&pass) {
+        if crate::built::HAS_TRACES && session.options.print_after.contains(&pass) {
             self.print(session, pass);
         }
         if session.options.verify {

@@ -6,6 +6,7 @@
 
 use super::stride::{Reducer, Strides};
 use super::{Cfg, Loop, Node, Usage};
+use crate::index::sort_by_number;
 use crate::ir::{Function, Inst, Op, Value};
 use crate::target::{Features, Machine};
 
@@ -45,7 +46,7 @@ pub(super) fn improve_loops(
         }
     }
     strides.finish(function);
-    cfg.hoisted.sort_by_key(|&(node, _)| node);
+    sort_by_number(&mut cfg.hoisted, |&(node, _)| node.0.into());
 }
 
 impl Hoister<'_> {

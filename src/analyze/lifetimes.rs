@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Cfg, Node};
-use crate::index::{Id, IdVec, bits_of};
+use crate::index::{Id, IdVec, bits_of, sort_by_number};
 use crate::ir::{Function, Op, Slot, SlotId, Value};
 
 /// How many slots, the largest, take part: one for each bit of a set.
@@ -25,7 +25,9 @@ impl Lifetimes {
         let starts = cfg.lifetime_markers.iter().filter(|&&marker| function.op(marker) == Op::LifetimeStart);
         self.slots.clear();
         self.slots.extend(starts.filter_map(|&marker| marked_slot(function, marker)));
-        self.slots.sort_unstable_by_key(|&slot| (std::cmp::Reverse(function.slots[slot].size), slot));
+        sort_by_number(&mut self.slots, |&slot| {
+            !function.slots[slot].size.min(u32::MAX.into()) << 32 | u64::from(slot.0)
+        });
         self.slots.dedup();
         self.slots.truncate(MAX_SLOTS);
         // After a second return from `setjmp`, a slot that looked dead may be read.

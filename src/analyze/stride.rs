@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::hoist::Hoister;
 use super::{Cfg, EdgeId, Node, Usage};
 use crate::address::Address;
-use crate::index::Span;
+use crate::index::{Span, sort_by_number};
 use crate::ir::{Function, Inst, Op, Type, Value};
 use crate::target::{Features, Machine};
 
@@ -151,7 +151,7 @@ impl Reducer<'_, '_> {
                     && sum.counter.value != Value::NONE
                     && sum.terms.len() <= MAX_TERMS
                 {
-                    sum.terms.sort_unstable_by_key(|term| (term.value, term.factor));
+                    sort_by_number(&mut sum.terms, |term| u64::from(term.value.0) << 32 | u64::from(term.factor.0));
                     accesses.push(sum);
                 }
             }
@@ -262,7 +262,7 @@ impl Reducer<'_, '_> {
             let usage = &mut self.hoister.cfg.usage[part];
             (usage.count, usage.escapes) = (u8::MAX, true);
         }
-        group.sort_unstable_by_key(|strided| (strided.offset, strided.access));
+        sort_by_number(group, |strided| strided.offset as u64);
         let placed = |strided: &Strided| Address { offset: (strided.offset - origin) as i32, ..address };
         addresses.extend(group.iter().map(|strided| (strided.access, placed(strided))));
         Some(())

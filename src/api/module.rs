@@ -216,6 +216,7 @@ impl Module {
     ///
     /// # Errors
     /// As for [`Self::object`], and if a name cannot be written so that assemblers read it back.
+    #[cfg(feature = "text")]
     pub fn assembly(&self) -> Result<String> {
         let text = self.compile(Output::Assembly, |driver| driver.assembly())?;
         String::from_utf8(text).map_err(|_| Error::unsupported("assembly text that is not UTF-8"))

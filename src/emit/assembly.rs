@@ -138,7 +138,7 @@ impl Writer<'_> {
             self.emitter.inst(stack.reload, &[0, -1]);
         }
         self.emitter.note(FormId::ASSEMBLY);
-        if self.emitter.names.is_some() {
+        if self.emitter.is_text() {
             self.emitter.out.extend(text);
         } else {
             self.splice(assembled?);

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::{Address, Emitter, Fields, UnwindRow};
+use crate::index::sort_by_number;
 use crate::target::{FormId, FormTraits, OperandUse};
 
 /// After this many rounds every branch that can grow does, which bounds the time.
@@ -86,7 +87,7 @@ impl Emitter<'_> {
     #[inline]
     pub fn bind(&mut self, label: i64) {
         self.scratch = None;
-        if self.names.is_some() {
+        if self.is_text() {
             self.label(label);
             self.text(":\n");
         }
@@ -99,7 +100,7 @@ impl Emitter<'_> {
 
     pub(super) fn align(&mut self, alignment: u32) {
         self.note(FormId::NONE);
-        if self.names.is_some() {
+        if self.is_text() {
             return self.directive(".p2align", &[alignment.ilog2().into()]);
         }
         self.branches.sites.push(Site {
@@ -231,7 +232,7 @@ impl Emitter<'_> {
             relocation.offset = shifted(relocation.offset, passed);
         }
         if self.relocations.len() > unshifted {
-            self.relocations.sort_by_key(|relocation| relocation.offset);
+            sort_by_number(&mut self.relocations, |relocation| relocation.offset.into());
         }
         passed = 0;
         for row in rows {

@@ -6,6 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::function::Writer;
 use crate::analyze::EdgeId;
+use crate::index::sort_by_number;
 use crate::mir::Operand;
 
 impl Writer<'_> {
@@ -13,7 +14,7 @@ impl Writer<'_> {
         let mut detours = std::mem::take(self.detours);
         if detours.len() > 1 {
             let summary = |edge| self.deeds(edge).fold(0, |hash: u64, deed| FxBuildHasher.hash_one((hash, deed)));
-            detours.sort_by_cached_key(|&edge| (self.target(edge), summary(edge)));
+            sort_by_number(&mut detours, |&edge| u64::from(self.target(edge).0) << 32 | summary(edge) >> 32);
         }
         for (index, &edge) in detours.iter().enumerate() {
             self.bind_and_mark(self.cfg.edge_label(edge));

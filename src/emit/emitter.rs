@@ -7,6 +7,7 @@ use super::reach::ScratchBase;
 use super::text::Names;
 use super::trace::Trace;
 use super::verbose::{Notes, SlotTerms};
+use crate::built::{HAS_TEXT, HAS_TRACES};
 use crate::ir::Symbol;
 use crate::target::{Features, Form, FormId, FormTraits, Machine};
 
@@ -139,6 +140,16 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn is_text(&self) -> bool {
+        HAS_TEXT && self.names.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn tracing(&mut self) -> Option<&mut Trace> {
+        self.trace.as_deref_mut().filter(|_| HAS_TRACES)
+    }
+
     /// Appends the low `BYTES` bytes of `bits`, the lowest first.
     #[inline]
     pub fn unit<const BYTES: usize>(&mut self, bits: i64) {
@@ -184,7 +195,7 @@ impl<'a> Emitter<'a> {
     #[inline(always)]
     pub(super) fn emit(&mut self, id: FormId, fields: &Fields) {
         let form = self.machine.form(id);
-        if self.names.is_none() && self.trace.is_none() && !form.is(FormTraits::BRANCHES.with(FormTraits::DATA)) {
+        if !self.is_text() && self.tracing().is_none() && !form.is(FormTraits::BRANCHES.with(FormTraits::DATA)) {
             self.pool.position += i64::from(form.most_bytes);
             self.encode(id, fields);
         } else {
@@ -197,14 +208,12 @@ impl<'a> Emitter<'a> {
         let form = self.machine.form(id);
         self.pool.position += i64::from(form.most_bytes);
         self.note(id);
-        if self.names.is_some() && !form.is(FormTraits::SEQUENCE) {
+        if self.is_text() && !form.is(FormTraits::SEQUENCE.with(FormTraits::UNSERVED)) {
+            let printer = &self.machine.printers[usize::from(id.0 - FormId::FIRST_OF_TARGET)];
             self.out.push(b'\t');
-            (form.print.shape)(self, fields, form.print.constants);
+            (printer.shape)(self, fields, printer.constants);
             self.end_line();
-        } else if self.names.is_none()
-            && form.is(FormTraits::BRANCHES.with(FormTraits::DATA))
-            && !form.is(FormTraits::SEQUENCE)
-        {
+        } else if form.is(FormTraits::BRANCHES.with(FormTraits::DATA)) && !form.is(FormTraits::SEQUENCE) {
             if form.is(FormTraits::DATA) { self.add_data(id, fields) } else { self.add_branch(id, fields) }
         } else {
             self.encode(id, fields);

@@ -6,13 +6,11 @@
 //!
 //! A target in which nothing serves `save` has no pushes: it makes room once, and spills the registers there.
 
-use std::cmp::Reverse;
-
 use super::function::Writer;
 use super::verbose::SlotTerms;
 use super::{Address, UnwindStep};
 use crate::error::{Error, Result};
-use crate::index::IdVec;
+use crate::index::{IdVec, sort_by_number};
 use crate::ir::{SlotId, Type};
 use crate::mir::{MachineFunction, SlotKind};
 use crate::target::{FormId, Machine, OperandUse, Reg, registers_of};
@@ -40,14 +38,14 @@ impl Frame {
         // Small slots come first, where offsets are shortest.
         self.order.clear();
         self.order.extend(mir.slots.ids().filter(|&slot| !matches!(mir.slots[slot].kind, SlotKind::Incoming(_))));
-        self.order.sort_unstable_by_key(|&slot| {
-            (
-                mir.slots[slot].kind != SlotKind::Outgoing,
-                mir.slots[slot].kind != SlotKind::Spill,
-                mir.slots[slot].kind == SlotKind::Guard,
-                mir.slots[slot].size,
-                slot,
-            )
+        sort_by_number(&mut self.order, |&slot| {
+            let rank = match mir.slots[slot].kind {
+                SlotKind::Outgoing => 0,
+                SlotKind::Spill => 1,
+                SlotKind::Guard => 3,
+                _ => 2,
+            };
+            rank << 32 | mir.slots[slot].size.min(u32::MAX.into())
         });
         self.places.reset(mir.slots.len(), (machine.stack_pointer, 0));
         let (mut end, mut align) = (0u64, word as u64);
@@ -123,7 +121,7 @@ impl Frame {
         let others = registers_of(units & words & !frame_pointer);
         self.pushed.extend(registers_of(frame_pointer).chain(others).map(|reg| (reg, word)));
         if takes_list(machine, machine.type_info(word).save) {
-            self.pushed.sort_unstable_by_key(|&(reg, _)| Reverse(machine.number_of(reg, word)));
+            sort_by_number(&mut self.pushed, |&(reg, _)| !(machine.number_of(reg, word) as u64));
         }
         if !has_pushes(machine) {
             self.pushed.extend(registers_of(units & !words).map(|reg| (reg, machine.widest_like(Type::F64))));

@@ -9,6 +9,7 @@ use super::text::Names;
 use super::unwind::Rows;
 use super::{Code, Emitted, Emitter, Fields, Lines, LocalData};
 use crate::analyze::{Cfg, Edge, EdgeId, Node};
+use crate::built::{HAS_TEXT, HAS_TRACES};
 use crate::error::{Error, Result};
 use crate::index::Span;
 use crate::ir::{Function, Symbol};
@@ -77,7 +78,7 @@ impl Workspace {
         cfg: &Cfg,
         mir: &mut MachineFunction,
     ) -> Result<Code> {
-        let (machine, is_text) = (session.machine, session.options.output == Output::Assembly);
+        let (machine, is_text) = (session.machine, HAS_TEXT && session.options.output == Output::Assembly);
         self.frame.lay_out(machine, mir)?;
         self.layout.plan(cfg, mir);
         let mut data = std::mem::take(&mut mir.data);
@@ -118,7 +119,7 @@ impl Workspace {
         code.type_check = function.attributes.type_check;
         writer.add_handlers(&mut code);
         let Writer { mut emitter, mut rows, statements, .. } = writer;
-        let trace = emitter.trace.take();
+        let trace = emitter.trace.take().filter(|_| HAS_TRACES);
         code.align_log2 = if function.attributes.optimize_size {
             machine.object.code_fill.len().ilog2()
         } else {

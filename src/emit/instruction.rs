@@ -2,6 +2,7 @@
 
 use super::function::Writer;
 use super::{Address, Fields, UnwindStep};
+use crate::built::HAS_TEXT;
 use crate::index::Span;
 use crate::ir::{SlotId, SymbolId};
 use crate::mir::{MachineInst, Operand, Role};
@@ -17,7 +18,7 @@ impl Writer<'_> {
 
     #[inline(never)]
     fn run(&mut self, insts: &[MachineInst]) {
-        let (mut fields, is_watched) = (Fields::default(), self.is_verbose() || self.emitter.trace.is_some());
+        let (mut fields, is_watched) = (Fields::default(), self.is_verbose() || self.emitter.tracing().is_some());
         for &inst in insts {
             self.emitter.check_pool();
             if is_watched {
@@ -149,7 +150,7 @@ impl Writer<'_> {
                 self.emitter.scratch = None;
                 self.copy_word(Reg(operands[1].value as u8), operands[0].reg);
             }
-            FormId::ASSEMBLY if operands.first().is_some_and(|first| first.role == Role::Immediate) => {
+            FormId::ASSEMBLY if HAS_TEXT && operands.first().is_some_and(|first| first.role == Role::Immediate) => {
                 self.inline_assembly(inst)
             }
             FormId::ADJUST_STACK => self.adjust_for_call(self.mir.number(operands[0])),

@@ -5,6 +5,7 @@
 
 use super::function::Writer;
 use crate::error::{Error, Result};
+use crate::index::sort_by_number;
 use crate::ir::{Op, Value};
 use crate::mir::Exit;
 use crate::target::FormId;
@@ -23,7 +24,7 @@ impl Writer<'_> {
         };
         let edges = cfg.nodes.ids().filter(jumps_to_addresses).flat_map(|node| cfg.successors(node));
         labels.extend(edges.map(|edge| self.entry_of(edge)));
-        labels.sort_unstable();
+        sort_by_number(&mut labels, |&label| label.into());
         self.marked_labels = Some(labels);
         if !function.attributes.untracked {
             self.mark();

@@ -55,7 +55,7 @@ impl Writer<'_> {
     /// Says that the code from here on is that of a node, or of an edge out of it.
     #[inline]
     pub(super) fn begin_stretch(&mut self, node: Node) {
-        if let Some(trace) = &mut self.emitter.trace {
+        if let Some(trace) = self.emitter.tracing() {
             trace.stretches.push((trace.starts.len(), self.function.terminator(self.cfg.nodes[node].block)));
         }
     }
@@ -65,7 +65,7 @@ impl Emitter<'_> {
     /// Says which instruction the code from here on is for.
     #[inline]
     pub(super) fn attribute_to(&mut self, inst: Option<MachineInst>) {
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.tracing() {
             trace.current = inst;
         }
     }
@@ -74,7 +74,7 @@ impl Emitter<'_> {
     #[inline]
     pub(super) fn note(&mut self, form: FormId) {
         let here = self.here();
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.tracing() {
             trace.add(form, here);
         }
     }

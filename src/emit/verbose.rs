@@ -97,7 +97,7 @@ impl Emitter<'_> {
 impl<'a> Writer<'a> {
     #[inline]
     pub(super) fn is_verbose(&self) -> bool {
-        self.emitter.notes.is_some()
+        crate::built::HAS_TEXT && self.emitter.notes.is_some()
     }
 
     #[cold]

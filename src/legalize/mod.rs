@@ -29,6 +29,7 @@ use rebuild::{Rebuilder, Step};
 pub use soft::Quads;
 pub use switch::SwitchLowering;
 
+use crate::built::{self, HAS_VECTORS};
 use crate::error::Result;
 use crate::index::IdVec;
 use crate::ir::{Function, Type, TypeMask, Value};
@@ -64,13 +65,17 @@ impl Legalizer {
     /// lacks is refused. After an error the function is unusable.
     pub fn run(&mut self, function: &mut Function, legal: TypeMask) -> Result<()> {
         let vectors = &mut self.rebuilder.vectors;
-        if let Some(machine) = vectors.machine.filter(|_| !function.intrinsics.is_empty()) {
+        let has_vectors = || function.insts.iter().any(|inst| inst.ty.is_vector()) || !function.intrinsics.is_empty();
+        if !HAS_VECTORS && has_vectors() {
+            return Err(built::missing("a vector or an intrinsic of the target", "vectors"));
+        }
+        if let Some(machine) = vectors.machine.filter(|_| HAS_VECTORS && !function.intrinsics.is_empty()) {
             intrinsic::look_up(function, machine, vectors.features)?;
         }
         // The mask does not tell odd vectors from odd integers, but it spares most functions the search.
         let scalars = legal.with(Type::I64).with(Type::I128);
         let legal = vectors.legal_types(legal);
-        if !function.types.is_subset_of(scalars) && vectors.needs_rebuilding(function) {
+        if HAS_VECTORS && !function.types.is_subset_of(scalars) && vectors.needs_rebuilding(function) {
             self.rebuilder.run(function, Step::Vectors, legal)?;
         }
         if !function.types.is_subset_of(legal) {

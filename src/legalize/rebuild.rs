@@ -255,8 +255,8 @@ impl Rebuild<'_> {
             }
             _ => {
                 let parts = match self.step {
-                    Step::Vectors => self.out.vector_operation(inst, operands),
-                    Step::Integers => self.scalar_operation(inst, operands),
+                    Step::Vectors if crate::built::HAS_VECTORS => self.out.vector_operation(inst, operands),
+                    _ => self.scalar_operation(inst, operands),
                 }?;
                 if inst.ty != Type::VOID {
                     self.define(value, parts);

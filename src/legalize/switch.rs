@@ -6,13 +6,11 @@
 //! The new blocks are appended and share the switch block's `phi_name`, so no phi changes. Every edge gets a weight:
 //! the source's if it gave any, and else the number of cases behind the edge.
 
-use std::cmp::Reverse;
-
 use smallvec::SmallVec;
 
 use super::cluster::{Cluster, Clustering, Limits, Range, Test};
 use super::known::upper_bound;
-use crate::index::Span;
+use crate::index::{Span, sort_by_number};
 use crate::ir::{Block, BlockData, Function, Op, Predicate, Successor, Type, Value};
 use crate::options::Level;
 
@@ -106,7 +104,7 @@ impl SwitchLowering {
                 case => self.ranges.push(Range { low: case, high: case, target, weight, cases: 1 }),
             }
         }
-        self.ranges.sort_by_key(|range| range.low);
+        sort_by_number(&mut self.ranges, |range| (range.low - low) as u64);
         self.ranges.dedup_by_key(|range| range.low);
         self.ranges.dedup_by(|next, range| {
             let joins = next.target == range.target && (tree.exhaustive || next.low == range.high + 1);
@@ -217,7 +215,7 @@ impl Tree<'_> {
         if let Some(target) = self.only_target(clusters, ranges, domain) {
             return self.jump(target);
         }
-        clusters.sort_by_key(|cluster| Reverse(cluster.weight));
+        sort_by_number(clusters, |cluster| !cluster.weight);
         for (index, cluster) in clusters.iter().enumerate() {
             let (later, own) = (&clusters[index + 1..], &ranges[cluster.ranges.range()]);
             let reaching = domain;
@@ -288,7 +286,7 @@ impl Tree<'_> {
                 None => tests.push(((range.target, range.weight), mask)),
             }
         }
-        tests.sort_by_key(|test| Reverse(test.0.1));
+        sort_by_number(&mut tests, |test| !test.0.1);
         let taken: u32 = tests.iter().map(|test| test.1.count_ones()).sum();
         let complete = self.exhaustive || i128::from(taken) > cluster.high - low;
         let otherwise = complete.then(|| tests.pop()).flatten().map_or((self.default, missed), |test| test.0);

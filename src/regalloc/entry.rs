@@ -5,6 +5,7 @@ use super::life::Position;
 use super::liveness::MAX_BANKS;
 use super::state::State;
 use crate::analyze::{EdgeId, Node};
+use crate::index::sort_by_number;
 use crate::mir::{Role, VReg};
 use crate::target::{Reg, registers_of};
 
@@ -193,7 +194,7 @@ impl Allocator<'_> {
             let weight = self.weigh(candidate.value, inner.last);
             candidate.weight = if self.life(candidate.value).is_constant { weight / 2.0 } else { weight };
         }
-        candidates.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        sort_by_number(&mut candidates, |candidate| (!candidate.weight.to_bits()).into());
         // How many values of each bank have been given a register, and how many of those a preserved one.
         let (mut given, mut given_preserved) = ([0; MAX_BANKS], [0; MAX_BANKS]);
         let threshold = cfg.nodes[node].frequency / 16.0;

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use super::Allocator;
 use super::life::{Life, NEVER, Position};
 use crate::analyze::Node;
-use crate::index::Span;
+use crate::index::{Span, sort_by_number};
 use crate::ir::{SlotId, Value};
 use crate::mir::{FrameSlot, MachineInst, Role, SlotKind, VReg};
 
@@ -131,7 +131,7 @@ impl Allocator<'_> {
         sharing
             .order
             .extend((0..sharing.groups.len() as u32).filter(|&group| sharing.groups[group as usize].leader == group));
-        sharing.order.sort_unstable_by_key(|&group| (sharing.groups[group as usize].start, group));
+        sort_by_number(&mut sharing.order, |&group| sharing.groups[group as usize].start.into());
         sharing.taken.clear();
         sharing.free.iter_mut().for_each(Vec::clear);
         for &index in &sharing.order {
@@ -261,7 +261,8 @@ impl Allocator<'_> {
             }
         }
         if !edits.is_empty() {
-            edits.sort_unstable_by_key(|edit| (u64::from(edit.index) << 32 | u64::from(edit.node.0), edit.stored));
+            // At one place, a store comes before the instruction that is dropped, since it was listed first.
+            sort_by_number(&mut edits, |edit| u64::from(edit.index) << 32 | u64::from(edit.node.0));
             self.apply(&edits);
         }
         self.work.slots.edits = edits;

@@ -5,6 +5,7 @@
 
 use super::Selector;
 use super::constraint::{Allowed, Place};
+use crate::built;
 use crate::error::{Error, Result};
 use crate::ir::{Constraint, InlineAsm, Op, Type, Value};
 use crate::mir::{Binding, Bound, Operand, Role, Statement};
@@ -45,10 +46,10 @@ impl Selector<'_> {
     pub(super) fn lower_assembly(&mut self, value: Value) {
         let index = self.function.insts[value].table_index();
         let (assembly, inputs) = (self.function.assembly[index].clone(), self.function.operands(value).to_vec());
-        let lowered = if assembly.has_code() {
-            self.lower_statement(value, index, &assembly, &inputs)
-        } else {
-            self.lower_barrier(value, &assembly, &inputs)
+        let lowered = match assembly.has_code() {
+            true if built::HAS_TEXT => self.lower_statement(value, index, &assembly, &inputs),
+            true => Err(built::missing("inline assembly", "assembler")),
+            false => self.lower_barrier(value, &assembly, &inputs),
         };
         lowered.unwrap_or_else(|fault| self.refuse(fault));
     }

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Selector;
+use crate::built::HAS_TRACES;
 use crate::ir::Value;
 use crate::mir::{MachineFunction, MachineInst, Role, VReg};
 use crate::target::{RuleId, RuleInfo, RuleKind};
@@ -95,7 +96,7 @@ impl Selector<'_> {
     /// Begins the rule at `position` among those of its kind for the operation and the types of `value`.
     #[inline]
     pub fn fire(&mut self, value: Value, kind: RuleKind, position: u16) {
-        if self.work.trace.is_some() {
+        if HAS_TRACES && self.work.trace.is_some() {
             self.record_firing(value, kind, position);
         }
     }
@@ -119,7 +120,7 @@ impl Selector<'_> {
     /// Ends the rule that began last.
     #[inline]
     pub(super) fn leave_rule(&mut self) {
-        if let Some(trace) = &mut self.work.trace {
+        if let Some(trace) = self.work.trace.as_mut().filter(|_| HAS_TRACES) {
             trace.open.pop();
         }
     }

@@ -59,14 +59,12 @@ pub struct Form {
     /// The operand, and the bits of it to flip, to branch on the opposite condition.
     pub inverts: Option<(u8, u8)>,
     pub encode: Routine,
-    pub print: Routine,
 }
 
 impl Form {
     pub const MAX_OPERANDS: usize = 10;
 
     const fn core(name: &'static str, traits: FormTraits) -> Self {
-        let nothing = Routine { shape: |_, _, _| {}, constants: &[] };
         Self {
             name,
             operands: &[],
@@ -77,15 +75,14 @@ impl Form {
             reach: (0, 0),
             grows: FormId::NONE,
             inverts: None,
-            encode: nothing,
-            print: nothing,
+            encode: Routine::NOTHING,
         }
     }
 
     /// Stands in for a hook that a draft lacks, so that a function that needs it is refused.
     pub const fn unserved(name: &'static str, own_id: &'static [i64; 1]) -> Self {
         let refuse = Routine { shape: |emitter, _, id| emitter.refuse(FormId(id[0] as u16)), constants: own_id };
-        Self { encode: refuse, print: refuse, ..Self::core(name, FormTraits::UNSERVED) }
+        Self { encode: refuse, ..Self::core(name, FormTraits::UNSERVED) }
     }
 
     /// Whether the form has any of `traits`.
@@ -104,6 +101,10 @@ impl Form {
 pub struct Routine {
     pub shape: fn(&mut Emitter<'_>, &Fields, &[i64]),
     pub constants: &'static [i64],
+}
+
+impl Routine {
+    pub const NOTHING: Self = Self { shape: |_, _, _| {}, constants: &[] };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

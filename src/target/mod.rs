@@ -124,6 +124,8 @@ pub struct Machine {
     pub addresses: &'static [&'static [AddressMode]],
     pub conventions: &'static [CallingConvention],
     pub forms: &'static [Form],
+    /// What writes each of the target's own forms as text.
+    pub printers: &'static [Routine],
     /// A plain access, what it may be fused with, and the form that results.
     pub fusions: &'static [(FormId, Fusion, FormId)],
     pub hooks: Hooks,

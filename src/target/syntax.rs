@@ -5,9 +5,6 @@
 use super::{ClassId, Machine, Reg};
 use crate::emit::Emitter;
 
-/// Whether this build has the assembler, and with it the instructions that only the assembler uses.
-pub const HAS_ASSEMBLER: bool = cfg!(feature = "assembler");
-
 /// The clauses of the `syntax` entry, under their names.
 #[derive(Debug)]
 pub struct Syntax {

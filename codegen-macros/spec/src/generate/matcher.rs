@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+use super::presence::needs_vectors;
 use super::rules::rule_kind;
 use super::tables::usage;
 use super::term::{int, matched, truth};
@@ -51,6 +52,7 @@ fn type_switch(spec: &Spec, operation: usize, subjects: &[(Subject, &[Rule])]) -
     for (subject, rules) in subjects {
         let types = subject.types.iter().flatten().map(|&ty| type_path(ty));
         let (pattern, body) = (quote!((#(#types,)*)), tree(spec, rules, 0, 0));
+        let body = if needs_vectors(spec, *subject) { quote!(if HAS_VECTORS { #body }) } else { body };
         let text = body.to_string();
         match arms.iter_mut().find(|arm| arm.2 == text) {
             Some(arm) => arm.0.push(pattern),

@@ -4,6 +4,7 @@ mod encoder;
 mod grammar;
 mod matcher;
 mod operations;
+mod presence;
 mod rules;
 mod syntax;
 mod tables;

@@ -10,7 +10,7 @@ use crate::model::{Action, Rule, Spec, Subject, Type};
 pub fn table(spec: &Spec) -> TokenStream {
     let rules = spec.rules.values().flatten().map(|rule| info(spec, rule));
     let files = spec.sources.files.iter().map(|file| &file.name);
-    quote!(rules: &[#(#rules),*], spec_files: &[#(#files),*],)
+    quote!(rules: if HAS_TRACES { &[#(#rules),*] } else { &[] }, spec_files: &[#(#files),*],)
 }
 
 pub fn rule_kind(subject: Subject) -> TokenStream {

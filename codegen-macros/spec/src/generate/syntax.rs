@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 
 use super::grammar::{condition_names, grammar};
 use super::term::{int, local, truth};
-use crate::model::{Action, Constraint, Modifier, Spec, Step};
+use crate::model::{Constraint, Modifier, Spec};
 
 /// `class` gives the `ClassId` of a set of registers.
 pub fn syntax(spec: &Spec, class: &mut dyn FnMut(u64) -> TokenStream) -> TokenStream {
@@ -104,29 +104,4 @@ fn constraint_kinds(
         Constraint::Memory(is_at_register) => vec![quote!(Memory { is_at_register: #is_at_register })],
         Constraint::Stacked(depth) => vec![quote!(Stacked(#depth as u8))],
     }
-}
-
-/// For each form, whether the compiler can emit it. The others are only the assembler's.
-pub fn emitted_forms(spec: &Spec) -> Vec<bool> {
-    fn named_by(steps: &[Step], forms: &mut Vec<usize>) {
-        for step in steps {
-            match step {
-                Step::Inst { form, .. } | Step::Pooled { form, .. } => forms.push(*form),
-                Step::If(_, yes, no) => [yes, no].into_iter().for_each(|steps| named_by(steps, forms)),
-                _ => {}
-            }
-        }
-    }
-    let actions = spec.rules.values().flatten().flat_map(|rule| &rule.actions);
-    let selected = actions.filter_map(|action| if let Action::Emit { form, .. } = action { Some(*form) } else { None });
-    let fused = spec.fusions.iter().flat_map(|&(plain, _, fused)| [plain, fused]);
-    let mut pending: Vec<_> = selected.chain(fused).chain(spec.hooks.values().copied()).collect();
-    let mut is_emitted = vec![false; spec.forms.len()];
-    while let Some(form) = pending.pop() {
-        if !std::mem::replace(&mut is_emitted[form], true) {
-            pending.extend(spec.forms[form].grows);
-            named_by(&spec.forms[form].steps, &mut pending);
-        }
-    }
-    is_emitted
 }

@@ -53,9 +53,12 @@ impl Classes {
 
 pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
     let mut classes = Classes((0..64).map(|unit| 1 << unit).collect());
-    let mut forms: Vec<_> = spec.forms.iter().map(|entry| form(spec, entry, shapes, &mut classes)).collect();
-    for (form, _) in forms.iter_mut().zip(super::syntax::emitted_forms(spec)).filter(|(_, is_emitted)| !is_emitted) {
-        *form = quote!(if HAS_ASSEMBLER { #form } else { CORE_FORMS[0] });
+    let (mut forms, mut printers) = (Vec::new(), Vec::new());
+    for (entry, condition) in spec.forms.iter().zip(super::presence::conditions(spec)) {
+        let [encode, print] = shapes.routines(entry);
+        let (form, condition) = (form(spec, entry, &encode, &mut classes), condition.unwrap_or(quote!(true)));
+        forms.push(quote!(if #condition { #form } else { CORE_FORMS[0] }));
+        printers.push(quote!(if #condition { #print } else { Routine::NOTHING }));
     }
     for &need in &spec.unserved {
         let (name, id) = (need_name(need), form_id(forms.len()));
@@ -131,6 +134,7 @@ pub fn machine(spec: &Spec, shapes: &mut Shapes) -> TokenStream {
             test_any,
             #rules
             #vectors
+            printers: if HAS_TEXT { &[#(#printers),*] } else { &[] },
             forms: &[
                 CORE_FORMS[0], CORE_FORMS[1], CORE_FORMS[2], CORE_FORMS[3],
                 CORE_FORMS[4], CORE_FORMS[5], CORE_FORMS[6], CORE_FORMS[7],
@@ -300,8 +304,8 @@ fn address_mode(mode: &AddressMode) -> TokenStream {
     quote!(AddressMode { base: #base, shifts: #shifts, symbol: #symbol, min: #min, max: #max, step: #step, guard: #guard })
 }
 
-fn form(spec: &Spec, form: &Form, shapes: &mut Shapes, classes: &mut Classes) -> TokenStream {
-    let (name, clobbers, [encode, print]) = (&form.name, mask(form.clobbers), shapes.routines(form));
+fn form(spec: &Spec, form: &Form, encode: &TokenStream, classes: &mut Classes) -> TokenStream {
+    let (name, clobbers) = (&form.name, mask(form.clobbers));
     let is_fixed = |operand: &Operand| {
         operand.place().and_then(|place| place.registers).is_some_and(|(_, set)| set.is_power_of_two())
     };
@@ -341,7 +345,6 @@ fn form(spec: &Spec, form: &Form, shapes: &mut Shapes, classes: &mut Classes) ->
             grows: #grows,
             inverts: #inverts,
             encode: #encode,
-            print: #print,
         }
     }
 }

@@ -12,7 +12,10 @@ use crate::model::{Intrinsic, Shape, Spec, Subject, Type};
 pub fn tables(spec: &Spec) -> TokenStream {
     let operations = spec.vector_operations.iter().map(|&(subject, features)| operation(spec, subject, features));
     let intrinsics = spec.intrinsics.iter().map(|(name, entry)| intrinsic(spec, name, entry));
-    quote!(vector_operations: &[#(#operations),*], intrinsics: &[#(#intrinsics),*],)
+    quote! {
+        vector_operations: if HAS_VECTORS { &[#(#operations),*] } else { &[] },
+        intrinsics: if HAS_VECTORS { &[#(#intrinsics),*] } else { &[] },
+    }
 }
 
 fn operation(spec: &Spec, subject: Subject, features: u64) -> TokenStream {
