@@ -87,9 +87,11 @@ impl Context {
         self.legalizer.run(&mut self.function, machine.legal_types)?;
         self.finish(session, Pass::Legalize)?;
 
-        self.analyzer.run(&self.function, &mut self.cfg)?;
         if optimizes {
+            self.analyzer.run(&self.function, &mut self.cfg)?;
             self.analyzer.improve(&mut self.function, &mut self.cfg, machine, features);
+        } else {
+            self.analyzer.run_unweighted(&self.function, &mut self.cfg)?;
         }
         self.finish(session, Pass::Analyze)?;
 

@@ -29,6 +29,11 @@ impl Frequencies {
         &self.odds[function.blocks[block].successors.range()]
     }
 
+    pub fn even_odds(&mut self, function: &Function) {
+        self.odds.clear();
+        self.odds.resize(function.successor_pool.len(), 1.0);
+    }
+
     #[inline(never)]
     pub fn estimate_odds(&mut self, function: &Function) {
         self.is_doomed.reset(function.blocks.len(), false);
@@ -40,8 +45,7 @@ impl Frequencies {
                     _ => successors.iter().all(|next| self.is_doomed[next.block]),
                 };
         }
-        self.odds.clear();
-        self.odds.resize(function.successor_pool.len(), 1.0);
+        self.even_odds(function);
         for block in function.blocks.ids() {
             let (successors, odds) =
                 (function.successors(block), &mut self.odds[function.blocks[block].successors.range()]);

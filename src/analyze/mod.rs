@@ -163,16 +163,27 @@ impl Cfg {
 
 impl Analyzer {
     pub fn run(&mut self, function: &Function, cfg: &mut Cfg) -> Result<()> {
-        self.find_dominators(function, cfg)?;
+        self.frequencies.estimate_odds(function);
+        self.find_structure(function, cfg)?;
         self.frequencies.propagate(cfg);
+        usage::count(function, cfg, &self.dominators, &mut self.marks)
+    }
+
+    /// The same without frequencies: every edge is as likely as another, and no node is cold.
+    pub fn run_unweighted(&mut self, function: &Function, cfg: &mut Cfg) -> Result<()> {
+        self.find_dominators(function, cfg)?;
         usage::count(function, cfg, &self.dominators, &mut self.marks)
     }
 
     /// The part of the analysis that looks only at the terminators: nodes, edges, loops and dominators.
     #[inline]
     pub(crate) fn find_dominators(&mut self, function: &Function, cfg: &mut Cfg) -> Result<&Dominators> {
+        self.frequencies.even_odds(function);
+        self.find_structure(function, cfg).map(|()| &self.dominators)
+    }
+
+    fn find_structure(&mut self, function: &Function, cfg: &mut Cfg) -> Result<()> {
         cfg.hoisted.clear();
-        self.frequencies.estimate_odds(function);
         self.order.run(function, &self.frequencies);
         self.connect(function, cfg);
         if !cfg.predecessors(Node(0)).is_empty() {
@@ -180,7 +191,7 @@ impl Analyzer {
         }
         self.find_loops(cfg);
         cfg.is_reducible = self.dominators.run(cfg);
-        Ok(&self.dominators)
+        Ok(())
     }
 
     /// The improvements that the analysis makes possible. They keep `cfg` true.

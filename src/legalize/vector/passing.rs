@@ -15,6 +15,8 @@ use crate::target::VectorPassing;
 pub(super) enum Crossing {
     #[default]
     Refused,
+    /// Only a pair of `f32`, in which C may pass a struct. It goes as an `f64` that asks for a register.
+    FloatPairs,
     Lanes,
     Registers {
         /// Whether there are vectors of 64 bits too.
@@ -32,8 +34,8 @@ pub(super) enum Crossing {
 enum Route {
     /// Each lane as a scalar of this type.
     Lanes(Type),
-    /// Through memory, as these bytes.
-    Bytes(Type),
+    /// As the lanes of this type, which has the same bits. Bytes go through memory.
+    Regrouped(Type),
     /// As a vector of type `shape`, whose bits fill some values of type `carrier`.
     Registers { shape: Type, carrier: Type },
 }
@@ -45,7 +47,7 @@ impl Emitter<'_> {
         let convention = machine.convention_of(&signature)?;
         let has_halves = convention.vectors == VectorPassing::Promoted;
         self.vectors.crossing = match convention.vectors {
-            VectorPassing::Refused => Crossing::Refused,
+            VectorPassing::Refused => Crossing::FloatPairs,
             _ if !self.vectors.has_registers || convention.vectors_need & !features != 0 => Crossing::Lanes,
             _ => Crossing::Registers {
                 has_halves,
@@ -88,7 +90,9 @@ impl Emitter<'_> {
     pub fn place_vector(&self, ty: Type, count: usize, first: &mut Param) {
         let (pair, size) = (2 * self.word.bytes(), ty.bytes().next_power_of_two());
         first.passing = if self.is_packed(ty) { Passing::StructReturn } else { Passing::Plain };
-        if self.vectors.are_results {
+        if matches!(self.vectors.crossing, Crossing::FloatPairs) {
+            first.in_register = true;
+        } else if self.vectors.are_results {
             first.align_log2 = size.min(16).ilog2() as u8;
         } else if first.ty.is_float() && count > 1 && matches!(ty.bits(), 64 | 128) {
             // The floats of what would be one register stay together.
@@ -121,13 +125,16 @@ impl Emitter<'_> {
     fn route(&self, ty: Type, op: Op) -> Result<Route> {
         let (lane, lanes) = (ty.lane(), ty.lanes());
         let (has_halves, splits) = match self.vectors.crossing {
-            Crossing::Refused => return Err(refusal(op, ty)),
+            Crossing::FloatPairs if (lane, lanes) == (Type::F32, 2) => {
+                return Type::vector(Type::F64, 1).map(Route::Regrouped).ok_or_else(|| refusal(op, ty));
+            }
+            Crossing::Refused | Crossing::FloatPairs => return Err(refusal(op, ty)),
             // LLVM passes these in no settled way.
             Crossing::Lanes | Crossing::Registers { has_halves: true, .. } if lane == Type::F16 => {
                 return Err(refusal(op, ty));
             }
             _ if self.is_packed(ty) => {
-                return Type::vector(Type::I8, ty.bytes()).map(Route::Bytes).ok_or_else(|| refusal(op, ty));
+                return Type::vector(Type::I8, ty.bytes()).map(Route::Regrouped).ok_or_else(|| refusal(op, ty));
             }
             Crossing::Lanes => return Ok(Route::Lanes(lane)),
             Crossing::Intrinsic => {
@@ -163,7 +170,7 @@ impl Emitter<'_> {
     pub fn vector_carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
         Ok(match self.route(ty, op)? {
             Route::Lanes(lane) => (lane, ty.lanes() as usize),
-            Route::Bytes(bytes) => (Type::I8, bytes.lanes() as usize),
+            Route::Regrouped(other) => (other.lane(), other.lanes() as usize),
             Route::Registers { shape, carrier } => (carrier, shape.bits().div_ceil(carrier.bits()) as usize),
         })
     }
@@ -171,9 +178,9 @@ impl Emitter<'_> {
     /// The values in which a vector crosses. It has been seen to have a carrier.
     pub fn send_vector(&mut self, value: Split) -> Parts {
         match self.route(value.ty, Op::Call).expect("the signature has been checked") {
-            Route::Bytes(bytes) => {
+            Route::Regrouped(other) => {
                 let parts = self.unpack(value);
-                self.regroup(Split { parts, ..value }, bytes)
+                self.regroup(Split { parts, ..value }, other)
             }
             Route::Lanes(lane) => {
                 let parts = self.unpack(value);
@@ -196,8 +203,8 @@ impl Emitter<'_> {
     /// The parts of the vector that has crossed in `carriers`.
     pub fn receive_vector(&mut self, ty: Type, carriers: Parts) -> Parts {
         match self.route(ty, Op::Call).expect("the signature has been checked") {
-            Route::Bytes(bytes) => {
-                let lanes = self.regroup(Split { ty: bytes, parts: carriers }, ty);
+            Route::Regrouped(other) => {
+                let lanes = self.regroup(Split { ty: other, parts: carriers }, ty);
                 self.pack(ty, lanes)
             }
             Route::Lanes(lane) => {
