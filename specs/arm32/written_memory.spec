@@ -62,7 +62,6 @@ inst LDREXD_ANY(out low: even<i32>, pointer: core)
 inst STREXD_ANY(early failed: core, low: even<i32>, pointer: core)
   asm      "strexd {failed}, {low}, {gpr<i32>(low + 1)}, [{pointer}]"
   also     "strexd {failed}, {low}, [{pointer}]"
-  requires failed != low && failed != low + 1
   bits     0xE1A:12 pointer:4 failed:4 0xF9:8 low:4
 
 inst PLI(base: core, offset: (0..4095))

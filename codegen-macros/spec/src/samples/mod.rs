@@ -33,6 +33,8 @@ pub enum Purpose {
     Checked,
     /// One number is outside its operand's kind, so the encoder must not take it for another.
     Stray,
+    /// The form's `requires` clause rules it out.
+    Forbidden,
 }
 
 pub struct Sampler<'a> {
@@ -119,7 +121,9 @@ impl<'a> Sampler<'a> {
                 all.add(is_first, Sample { address: Address { offset, ..plain.address }, ..plain.clone() });
             }
         }
-        all.samples.retain(|(_, sample)| self.meets_requirement(form, sample));
+        for (purpose, _) in all.samples.iter_mut().filter(|(_, sample)| !self.meets_requirement(form, sample)) {
+            *purpose = Purpose::Forbidden;
+        }
         all.samples.extend(self.strays(form, &plain).into_iter().map(|sample| (Purpose::Stray, sample)));
         all.samples
     }

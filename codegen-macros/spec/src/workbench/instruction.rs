@@ -174,7 +174,7 @@ fn effects(spec: &Spec, index: usize) -> Vec<String> {
 /// The samples that are most worth showing come first.
 fn samples<'a>(spec: &'a Spec, form: &'a Form) -> impl Iterator<Item = Result<Evaluated, String>> + 'a {
     let mut samples = Sampler::new(spec).samples(form);
-    samples.retain(|(purpose, _)| *purpose != Purpose::Stray);
+    samples.retain(|(purpose, _)| matches!(purpose, Purpose::Shown | Purpose::Checked));
     samples.sort_by_key(|(purpose, _)| *purpose != Purpose::Shown);
     samples.into_iter().map(move |(_, sample)| evaluate(spec, form, &sample))
 }

@@ -1,6 +1,8 @@
 //! Runs `llvm-mc`, and cuts its object into what each piece of text became.
 
 use std::fmt::Write;
+use std::path::Path;
+use std::process::Command;
 
 use frazil::target::Features;
 
@@ -27,16 +29,34 @@ fn hexadecimal(digits: &str) -> u64 {
     u64::from_str_radix(digits.trim_start_matches("0x"), 16).expect("LLVM prints a number here")
 }
 
-pub fn assemble(Target { machine, tools, .. }: &Target<'_>, pieces: &[String]) -> Result<Vec<Assembled>> {
-    let folder = tempfile::tempdir()?;
+/// Writes `samples.s`, and gives the command that assembles it and the number of lines before the pieces.
+fn prepare(Target { machine, tools, .. }: &Target<'_>, folder: &Path, pieces: &[String]) -> Result<(Command, usize)> {
     let preamble = machine.object.preamble.iter().filter(|(_, test)| Features(u64::MAX).pass(*test));
     let mut text: String = preamble.map(|(line, _)| *line).chain([".text"]).flat_map(|line| [line, "\n"]).collect();
+    let lines = text.lines().count();
     pieces.iter().enumerate().try_for_each(|(number, piece)| write!(text, "piece{number}:\n{piece}"))?;
-    std::fs::write(folder.path().join("samples.s"), text)?;
-    require(command(
-        folder.path(),
-        &format!("{} --fatal-warnings -filetype=obj samples.s -o samples.o", tools.assembler),
-    ))?;
+    std::fs::write(folder.join("samples.s"), text)?;
+    Ok((command(folder, &format!("{} --fatal-warnings -filetype=obj samples.s -o samples.o", tools.assembler)), lines))
+}
+
+/// The first of the pieces in which `llvm-mc` finds no fault.
+pub fn first_accepted<'a>(target: &Target<'_>, pieces: &'a [String]) -> Result<Option<&'a String>> {
+    if pieces.is_empty() {
+        return Ok(None);
+    }
+    let folder = tempfile::tempdir()?;
+    let (mut assembler, mut end) = prepare(target, folder.path(), pieces)?;
+    let messages = String::from_utf8(assembler.output()?.stderr)?;
+    Ok(pieces.iter().find(|piece| {
+        let start = end + 1;
+        end = start + piece.lines().count();
+        !(start..=end).any(|line| messages.contains(&format!("samples.s:{line}:")))
+    }))
+}
+
+pub fn assemble(target @ Target { machine, tools, .. }: &Target<'_>, pieces: &[String]) -> Result<Vec<Assembled>> {
+    let folder = tempfile::tempdir()?;
+    require(prepare(target, folder.path(), pieces)?.0)?;
 
     let read = |tool, flags| -> Result<String> {
         let tool = tools.assembler.split(' ').next().unwrap_or_default().replace("llvm-mc", tool);

@@ -27,9 +27,8 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &str, report: &mut Report)
     let read_back = |samples| if spec.syntax.is_declared { reading::check(samples) } else { Ok(()) };
     for samples in &forms {
         let theirs: Vec<_> = assembled.by_ref().take(samples.valid.len()).collect();
-        if let Err(fault) =
-            compare(samples, &theirs).and_then(|()| check_strays(samples)).and_then(|()| read_back(samples))
-        {
+        let checked = compare(samples, &theirs).and_then(|()| check_strays(samples));
+        if let Err(fault) = checked.and_then(|()| check_forbidden(target, samples)).and_then(|()| read_back(samples)) {
             report.failures.push(format!("{}: {} {fault}", spec.sources.locate(samples.form.span), samples.form.name));
         }
     }
@@ -52,6 +51,15 @@ fn compare(samples: &FormSamples<'_>, assembled: &[Assembled]) -> Result<()> {
         writeln!(fault, "  {maker:8} {} {:?}", hexadecimal(&code.bytes), code.relocations)?;
     }
     Err(fault.into())
+}
+
+/// A `requires` clause that is too strict would keep its own counterexamples out of the other tests.
+fn check_forbidden(target: &Target<'_>, samples: &FormSamples<'_>) -> Result<()> {
+    let texts: Vec<_> = samples.forbidden.iter().zip(0..).map(|(instance, n)| instance.text(GlobalId(n))).collect();
+    match assembler::first_accepted(target, &texts)? {
+        Some(text) => Err(format!("requires more than llvm-mc, which takes `{}`", text.trim()).into()),
+        None => Ok(()),
+    }
 }
 
 /// A field may be wider than its operand's kind, so a stray may have an encoding. But it is never that of other text.

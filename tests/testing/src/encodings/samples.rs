@@ -16,6 +16,8 @@ pub struct FormSamples<'a> {
     pub valid: Vec<(bool, Instance)>,
     /// Each has a number that is outside its operand's kind.
     pub strays: Vec<Instance>,
+    /// Each breaks the form's `requires` clause.
+    pub forbidden: Vec<Instance>,
 }
 
 pub fn of<'a>(machine: &'static Machine, spec: &'a Spec, filter: &Filter) -> Result<Vec<FormSamples<'a>>> {
@@ -26,10 +28,11 @@ pub fn of<'a>(machine: &'static Machine, spec: &'a Spec, filter: &Filter) -> Res
     let mut sampler = Sampler::new(spec);
     let forms = spec.forms.iter().zip(FormId::FIRST_OF_TARGET..).filter(|(form, _)| filter.takes(form.span));
     let sample = |(form, id): (&'a Form, u16)| {
-        let mut samples = FormSamples { form, valid: vec![], strays: vec![] };
+        let mut samples = FormSamples { form, valid: vec![], strays: vec![], forbidden: vec![] };
         for (purpose, sample) in sampler.samples(form) {
             match (purpose, instance(machine, FormId(id), sample)) {
                 (Purpose::Stray, instance) => samples.strays.push(instance),
+                (Purpose::Forbidden, instance) => samples.forbidden.push(instance),
                 (_, instance) => samples.valid.push((purpose == Purpose::Shown, instance)),
             }
         }
