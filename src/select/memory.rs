@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Op, Type, Value, align_at};
 
 /// How many pieces an inline copy or fill may take.
 const MAX_PIECES: usize = 8;
@@ -12,11 +12,6 @@ const MAX_MOVED_PIECES: usize = 4;
 
 /// The type and offset of each access.
 type Pieces = SmallVec<[(Type, i64); MAX_PIECES]>;
-
-/// The alignment of the piece at `offset`.
-fn align_at(align_log2: u8, offset: i64) -> u8 {
-    align_log2.min(offset.trailing_zeros() as u8)
-}
 
 impl Selector<'_> {
     pub(super) fn lower_bulk(&mut self, value: Value) {
@@ -79,11 +74,11 @@ impl Selector<'_> {
             let mut values = SmallVec::<[Value; MAX_MOVED_PIECES]>::new();
             for &(ty, offset) in pieces {
                 let place = self.offset_address(from, offset);
-                values.push(self.operation(Op::Load, align_at(align_log2, offset), ty, &[place]));
+                values.push(self.operation(Op::Load, align_at(align_log2, offset as u64), ty, &[place]));
             }
             for (&(_, offset), value) in pieces.iter().zip(values) {
                 let place = self.offset_address(to, offset);
-                self.operation(Op::Store, align_at(align_log2, offset), Type::VOID, &[place, value]);
+                self.operation(Op::Store, align_at(align_log2, offset as u64), Type::VOID, &[place, value]);
             }
         }
     }
@@ -105,7 +100,7 @@ impl Selector<'_> {
                 last = (ty, value);
             }
             let place = self.offset_address(to, offset);
-            self.operation(Op::Store, align_at(align_log2, offset), Type::VOID, &[place, last.1]);
+            self.operation(Op::Store, align_at(align_log2, offset as u64), Type::VOID, &[place, last.1]);
         }
     }
 }
