@@ -1,7 +1,7 @@
 //! Compiles a whole module, on one thread or several.
 //!
-//! Threads claim functions in module order, and never wait for each other. The calling thread compiles too, and
-//! between its own functions passes the finished ones on, again in module order. So the bytes, the dumps and the
+//! Threads claim functions one by one, and never wait for each other. The calling thread compiles too, and
+//! between its own functions passes the finished ones on, in module order. So the bytes, the dumps and the
 //! first error are the same for any number of threads.
 
 use std::collections::BTreeMap;
@@ -13,6 +13,7 @@ use std::time::Duration;
 use crate::asm;
 use crate::emit::Code;
 use crate::error::{Error, Result};
+use crate::index::sort_by_number;
 use crate::ir::{Bodies, GlobalId, GlobalKind, Module};
 use crate::layout::{Builder, Plan, Unit};
 use crate::options::{Options, Pass};
@@ -92,7 +93,9 @@ impl<'a> Driver<'a, '_> {
         let globals = &self.session.module.globals;
         let functions: Vec<_> = globals.ids().filter(|&id| matches!(globals[id].kind, GlobalKind::Function)).collect();
         let (unclaimed, times) = (AtomicUsize::new(0), Mutex::new(self.times));
-        let work = Work { session: self.session, bodies: self.bodies, functions: &functions, unclaimed, times };
+        let threads = self.threads.min(functions.len());
+        let queue = &queue(self.bodies, &functions, threads);
+        let work = Work { session: self.session, bodies: self.bodies, queue, unclaimed, times };
 
         let (mut next, mut early) = (0, BTreeMap::new());
         let mut accept = |outcome: Outcome| {
@@ -108,7 +111,7 @@ impl<'a> Driver<'a, '_> {
             }
             Ok(())
         };
-        let result = match self.threads.min(functions.len()) {
+        let result = match threads {
             0 | 1 => work.run(accept),
             threads => work.share(threads - 1, &mut accept),
         };
@@ -117,40 +120,41 @@ impl<'a> Driver<'a, '_> {
     }
 }
 
+/// The functions with their positions. Those that could leave the other threads idle at the end come first.
+fn queue(bodies: &dyn Bodies, functions: &[GlobalId], threads: usize) -> Vec<(usize, GlobalId)> {
+    let mut queue: Vec<_> = functions.iter().copied().enumerate().collect();
+    if threads > 1 {
+        let large = functions.iter().map(|&id| bodies.size(id)).sum::<u64>() / (16 * threads as u64);
+        sort_by_number(&mut queue, |&(_, id)| !bodies.size(id).max(large));
+    }
+    queue
+}
+
 /// What the threads share.
 struct Work<'a> {
     session: Session<'a>,
     bodies: &'a dyn Bodies,
-    functions: &'a [GlobalId],
-    /// The position of the first function that no thread has taken.
+    queue: &'a [(usize, GlobalId)],
+    /// The first entry of the queue that no thread has taken.
     unclaimed: AtomicUsize,
     times: Mutex<PassTimes>,
 }
 
 impl Work<'_> {
-    /// Compiles functions until none is left, or one fails, or `deliver` does.
+    /// Compiles functions until none is left, or `deliver` fails.
     fn run<E>(&self, mut deliver: impl FnMut(Outcome) -> Result<(), E>) -> Result<(), E> {
         let (mut context, mut reader) = (Context::default(), self.bodies.reader());
         let (maker, spent) = mpsc::channel();
         loop {
             spent.try_iter().for_each(drop);
-            let position = self.unclaimed.fetch_add(1, Ordering::Relaxed);
-            let Some(&id) = self.functions.get(position) else { break };
+            let Some(&(position, id)) = self.queue.get(self.unclaimed.fetch_add(1, Ordering::Relaxed)) else { break };
             let code = context.compile(self.session, &mut *reader, id);
-            // Every earlier function is claimed already, so the first error will still be found.
-            if code.is_err() {
-                self.stop();
-            }
             deliver(Outcome { position, code, dump: std::mem::take(&mut context.dump), maker: maker.clone() })
-                .inspect_err(|_| self.stop())?;
+                .inspect_err(|_| self.unclaimed.store(self.queue.len(), Ordering::Relaxed))?;
         }
         let mut totals = self.times.lock().expect("nothing panics with the lock held");
         totals.iter_mut().zip(context.times).for_each(|(total, time)| *total += time);
         Ok(())
-    }
-
-    fn stop(&self) {
-        self.unclaimed.store(self.functions.len(), Ordering::Relaxed);
     }
 
     /// Runs on this thread and `helpers` more. Only this one calls `accept`.

@@ -19,6 +19,8 @@ pub(super) fn prepare(input_bytes: usize) {
         unsafe {
             libc::mallopt(libc::M_MMAP_THRESHOLD, (ROOM + HUGE_PAGE) as i32);
             libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+            // Other threads' heaps would grow page by page.
+            libc::mallopt(libc::M_TOP_PAD, HUGE_PAGE as i32);
             let room = libc::malloc(ROOM);
             let start = room.align_offset(HUGE_PAGE);
             libc::madvise(room.wrapping_byte_add(start), ROOM - HUGE_PAGE, libc::MADV_HUGEPAGE);

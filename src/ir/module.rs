@@ -156,6 +156,11 @@ impl Global {
 /// Where function bodies come from. Each thread takes a reader of its own.
 pub trait Bodies: Sync {
     fn reader(&self) -> Box<dyn BodyReader + '_>;
+
+    /// Roughly how large a body is beside the others, if that is known.
+    fn size(&self, _: GlobalId) -> u64 {
+        0
+    }
 }
 
 pub trait BodyReader {

@@ -104,6 +104,10 @@ struct Hastened<B, F> {
 }
 
 impl Bodies for Hastened<Box<dyn Bodies + '_>, Functions> {
+    fn size(&self, id: GlobalId) -> u64 {
+        self.bodies.size(id)
+    }
+
     fn reader(&self) -> Box<dyn BodyReader + '_> {
         Box::new(Hastened { bodies: self.bodies.reader(), functions: &self.functions })
     }

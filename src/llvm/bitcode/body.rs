@@ -24,6 +24,10 @@ pub struct Bitcode<'a> {
 }
 
 impl Bodies for Bitcode<'_> {
+    fn size(&self, id: GlobalId) -> u64 {
+        self.source.body(id).map_or(0, |(_, body)| self.bodies[body as usize].bits())
+    }
+
     fn reader(&self) -> Box<dyn BodyReader + '_> {
         Box::new(Reader {
             module: self,
