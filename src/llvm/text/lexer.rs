@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use crate::error::{Error, Position, Result};
 
@@ -167,45 +168,53 @@ impl<'a> Lexer<'a> {
     pub fn advance(&mut self) {
         self.previous_end = self.position;
         let mut start = self.position;
-        let (mut kind, from, end) = loop {
-            let Some(&first) = self.text.get(start) else { break (Kind::End, start, Some(start)) };
-            let following = || self.text.get(start + 1).copied();
-            let named = |kind| {
-                (
-                    kind,
-                    start + 1,
-                    if following() == Some(b'"') { self.closing(start + 1) } else { Some(self.name_end(start + 1)) },
-                )
-            };
-            start = match first {
-                b' ' | b'\t' | b'\n' | b'\r' => start + 1,
-                b';' => self.line_end(start),
-                b'/' if following() == Some(b'*') => match self.closing(start) {
-                    Some(end) => end,
-                    None => break (Kind::Unterminated, start, None),
+        let (kind, from) = loop {
+            start = self.find(start, |byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+            match self.text[start..] {
+                [] => return self.take(Kind::End, start, start..start),
+                [b';', ..] => start = self.line_end(start),
+                [b'/', b'*', ..] => match self.closing(start) {
+                    Some(end) => start = end,
+                    None => return self.take(Kind::Unterminated, start, start..self.text.len()),
                 },
-                b'%' => break named(Kind::Local),
-                b'@' => break named(Kind::Global),
-                b'$' if self.text.get(self.name_end(start)) != Some(&b':') => break named(Kind::Comdat),
-                b'!' => break (Kind::Metadata, start + 1, Some(self.name_end(start + 1))),
-                b'#' => break (Kind::Hash, start + 1, Some(self.name_end(start + 1))),
-                b'"' => break (Kind::String, start, self.closing(start)),
-                b'0'..=b'9' | b'-' | b'+' => break (Kind::Number, start, Some(self.name_end(start))),
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' | b'$' => {
-                    break (Kind::Word, start, Some(self.name_end(start)));
-                }
-                _ => break (Kind::Mark(first), start, Some(start + 1)),
-            };
+                [b'"', ..] => return self.take_quoted(Kind::String, start, start),
+                [b'%', b'"', ..] => return self.take_quoted(Kind::Local, start, start + 1),
+                [b'@', b'"', ..] => return self.take_quoted(Kind::Global, start, start + 1),
+                [b'$', b'"', ..] => return self.take_quoted(Kind::Comdat, start, start + 1),
+                [b'%', ..] => break (Kind::Local, start + 1),
+                [b'@', ..] => break (Kind::Global, start + 1),
+                [b'$', ..] if self.text.get(self.name_end(start)) != Some(&b':') => break (Kind::Comdat, start + 1),
+                [b'!', ..] => break (Kind::Metadata, start + 1),
+                [b'#', ..] => break (Kind::Hash, start + 1),
+                [b'0'..=b'9' | b'-' | b'+', ..] => break (Kind::Number, start),
+                [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' | b'$', ..] => break (Kind::Word, start),
+                [mark, ..] => return self.take(Kind::Mark(mark), start, start..start + 1),
+            }
         };
-        let end = end.unwrap_or_else(|| {
-            kind = Kind::Unterminated;
-            self.text.len()
-        });
-        self.position = end;
-        if matches!(kind, Kind::Word | Kind::Number | Kind::String) && self.text.get(end) == Some(&b':') {
-            (kind, self.position) = (Kind::Label, end + 1);
+        self.take_name(kind, start, from..self.name_end(start + 1));
+    }
+
+    /// Makes the token that begins at `start`, and ends with its `text`.
+    #[inline]
+    fn take(&mut self, kind: Kind, start: usize, text: Range<usize>) {
+        self.position = text.end;
+        self.token = Token { kind, text: &self.text[text], start };
+    }
+
+    /// Like [`Self::take`], but a colon makes a label of a name without a sigil.
+    #[inline]
+    fn take_name(&mut self, kind: Kind, start: usize, text: Range<usize>) {
+        let is_label = self.text.get(text.end) == Some(&b':') && text.start == start;
+        self.take(if is_label { Kind::Label } else { kind }, start, text);
+        self.position += usize::from(is_label);
+    }
+
+    #[inline(never)]
+    fn take_quoted(&mut self, kind: Kind, start: usize, quote: usize) {
+        match self.closing(quote) {
+            Some(end) => self.take_name(kind, start, quote..end),
+            None => self.take(Kind::Unterminated, start, quote..self.text.len()),
         }
-        self.token = Token { kind, text: &self.text[from..end], start };
     }
 
     /// Moves past the parenthesis or brace that closes the current one, without making tokens.
