@@ -55,6 +55,8 @@ pub struct FunctionAttributes {
     pub untracked: bool,
     /// A trap is to call a function instead.
     traps_by_call: bool,
+    /// The function may change every register. A definition is free to save some all the same.
+    saves_no_registers: bool,
     refused: Option<Arc<str>>,
     kept: Attributes,
 }
@@ -122,6 +124,7 @@ impl FunctionAttributes {
             b"noimplicitfloat" => self.kept.no_implicit_float = true,
             b"strictfp" => self.is_strict = true,
             b"trap-func-name" => self.traps_by_call = !text.is_empty(),
+            b"no_callee_saved_registers" => self.saves_no_registers = true,
             _ if name == b"nobuiltin" || name.starts_with(b"no-builtin") => self.no_builtins = true,
             _ if refuses_attribute(name, text) => self.refuse(name),
             _ => {}
@@ -135,6 +138,12 @@ impl FunctionAttributes {
     /// Checks the attributes of a call of a trapping intrinsic.
     pub fn check_trap(&self) -> Result<()> {
         if self.traps_by_call { Err(refusal("trap-func-name")) } else { Ok(()) }
+    }
+
+    /// Checks the attributes of a call, or of the function that it calls.
+    #[inline]
+    pub fn check_call(&self) -> Result<()> {
+        if self.saves_no_registers { Err(refusal("no_callee_saved_registers")) } else { Ok(()) }
     }
 
     /// Adds the attributes of a group.
@@ -152,6 +161,7 @@ impl FunctionAttributes {
         self.counts_calls |= other.counts_calls;
         self.is_strict |= other.is_strict;
         self.traps_by_call |= other.traps_by_call;
+        self.saves_no_registers |= other.saves_no_registers;
         self.refused = self.refused.take().or_else(|| other.refused.clone());
         let (kept, other) = (&mut self.kept, &other.kept);
         if other.frame_pointer != FramePointer::None {

@@ -20,6 +20,8 @@ use crate::ir::{
 
 pub const GARBAGE_COLLECTION: &str = "a garbage collection strategy";
 pub const PREFIX_DATA: &str = "prefix or prologue data";
+pub const CODE_MODEL: &str = "a code model other than `small`";
+pub const MEMORY_TAG: &str = "the `sanitize_memtag` attribute";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Entity {
@@ -57,6 +59,9 @@ pub struct Declaration<'a> {
     pub section: Option<Box<[u8]>>,
     pub comdat: Option<ComdatId>,
     pub personality: Option<ConstantId>,
+    /// It has `!associated`: a linker may discard it only along with some other symbol. It is then never discarded,
+    /// which is what happens to both when the linker collects no garbage.
+    pub is_associated: bool,
     /// Something about it that is refused.
     pub refused: Option<&'static str>,
     /// Its symbol. A name that starts with `llvm.` has none.
@@ -83,6 +88,7 @@ impl<'a> Declaration<'a> {
             section: None,
             comdat: None,
             personality: None,
+            is_associated: false,
             refused: None,
             id: GlobalId::NONE,
             intrinsic: None,
@@ -125,9 +131,7 @@ pub fn apply_flag(module: &mut Module, name: &[u8], value: Option<i64>) -> Resul
         b"PIE Level" => module.is_executable = number != 0,
         b"cf-protection-branch" => module.protection.branches = number != 0,
         b"cf-protection-return" => module.protection.returns = number != 0,
-        b"Code Model" if number > SMALL_CODE_MODEL => {
-            return Err(Error::unsupported("a code model other than `small`"));
-        }
+        b"Code Model" if number > SMALL_CODE_MODEL => return Err(Error::unsupported(CODE_MODEL)),
         _ if refuses_flag(name, value) => {
             return Err(Error::unsupported(format_args!("the `{}` module flag", name.escape_ascii())));
         }
@@ -289,7 +293,7 @@ impl<'a> Source<'a> {
             dso_local: declaration.dso_local || is_local || is_confined,
             thread_local: declaration.thread_local,
             unnamed_address: declaration.unnamed_address,
-            retained: false,
+            retained: declaration.is_associated && is_defined,
             align_log2,
             section: declaration.section.clone().filter(|_| is_defined),
             comdat: declaration.comdat.filter(|_| is_defined),

@@ -62,6 +62,24 @@ fn function_attributes_are_kept() {
 }
 
 #[test]
+fn an_associated_variable_is_retained() {
+    let text = r#"@a = global i8 0, code_model "small", no_sanitize_address, !other !0
+        @b = global ptr @a, section "table", !other !0, !associated !0  !0 = !{ptr @a}"#;
+    for bytes in [text.as_bytes(), &assemble(text)] {
+        let (module, _) = read(bytes).unwrap();
+        assert_eq!(module.globals.iter().map(|global| global.retained).collect::<Vec<_>>(), [false, true]);
+    }
+}
+
+#[test]
+fn a_callee_returns_twice_whatever_type_its_call_states() {
+    let text = "declare i32 @mark(...) returns_twice  define void @f(ptr %p) { call i32 @mark(ptr %p)  ret void }";
+    for bytes in [text.as_bytes(), &assemble(text)] {
+        assert!(read(bytes).unwrap().1[0].calls[0].returns_twice);
+    }
+}
+
+#[test]
 fn nobuiltin_keeps_a_call() {
     let text = "declare i32 @bcmp(ptr, ptr, i64)
         define i32 @f(ptr %a, ptr %b) { %r = call i32 @bcmp(ptr %a, ptr %b, i64 4) nobuiltin  ret i32 %r }

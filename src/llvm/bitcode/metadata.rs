@@ -1,4 +1,4 @@
-//! The little metadata that matters: module flags, branch weights, type checks and source locations.
+//! The little metadata that matters: module flags, associations, branch weights, type checks and source locations.
 //!
 //! Only the place of each node is noted, from the block's own index where it has one, and a node is decoded when
 //! something refers to it. Strings take the first numbers of a block and nodes the rest.
@@ -20,6 +20,8 @@ const GLOBAL_ATTACHMENT: u64 = 36;
 const INDEX_OFFSET: u64 = 38;
 const INDEX: u64 = 39;
 
+/// The kind of attachment that is written `!associated`.
+const ASSOCIATED: u64 = 22;
 const BRANCH_WEIGHTS: &[u8] = b"branch_weights";
 
 /// One block of metadata.
@@ -31,6 +33,8 @@ pub struct Metadata<'a> {
     /// The block, and the abbreviations that it defines.
     block: Option<(Extent, Vec<Abbreviation>)>,
     flags: Vec<u64>,
+    /// The declarations that have `!associated`.
+    pub associated: Vec<u64>,
     /// Some node may hold branch weights.
     pub has_weights: bool,
 }
@@ -104,6 +108,9 @@ impl<'a> Metadata<'a> {
                 })),
                 (NAME, _) => names_flags = record.text() == b"llvm.module.flags",
                 (NAMED_NODE, nodes) if names_flags => self.flags = nodes.to_vec(),
+                (GLOBAL_ATTACHMENT, [owner, pairs @ ..]) if pairs.iter().step_by(2).any(|&kind| kind == ASSOCIATED) => {
+                    self.associated.push(*owner);
+                }
                 (NAMED_NODE | KIND | GLOBAL_ATTACHMENT, _) => {}
                 _ => self.nodes.push(block.entry_start),
             }

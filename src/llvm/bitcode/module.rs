@@ -13,7 +13,9 @@ use crate::index::Id;
 use crate::ir::{ComdatId, Linkage, Module, TlsModel, Visibility};
 use crate::llvm::ReadOptions;
 use crate::llvm::constants::{Constant, ConstantId, Form, Pool};
-use crate::llvm::globals::{Declaration, Entity, GARBAGE_COLLECTION, PREFIX_DATA, Source, comdat};
+use crate::llvm::globals::{
+    CODE_MODEL, Declaration, Entity, GARBAGE_COLLECTION, MEMORY_TAG, PREFIX_DATA, Source, comdat,
+};
 use crate::llvm::layout::Layout;
 use crate::llvm::types::{ADDRESS_SPACE, TypeId};
 
@@ -73,6 +75,10 @@ pub fn read<'a>(bytes: &'a [u8], options: &ReadOptions<'_>) -> Result<(Module, B
     }
     let mut source = Source::new(types.all, declarations, constants, attributes, options.keep_names);
     let metadata = Metadata::of_module(&stream, table(block::METADATA), &source, &mut module)?;
+    for &index in &metadata.associated {
+        let declaration = source.declarations.get_mut(index as usize);
+        declaration.ok_or_else(|| damaged("metadata is attached to an undefined symbol"))?.is_associated = true;
+    }
     source.borrowed_blocks = find_borrowed_blocks(&stream, &source, &bodies)?;
     source.translate(&mut module, bytes.len(), locate)?;
     Ok((module, Bitcode { stream, source, bodies, metadata, flagged_pairs: types.flagged_pairs }))
@@ -143,6 +149,8 @@ impl<'a> Outline<'a> {
     /// Fills in a declaration. Each kind has its fields in an order of its own, and may leave out the last ones.
     fn declare(&mut self, declaration: &mut Declaration<'a>, code: u64, fields: &[u64]) -> Result<()> {
         const ABSENT: usize = usize::MAX;
+        const IS_TAGGED: u64 = 4;
+        const SMALL_CODE_MODEL: u64 = 2;
         let field = |index: usize| fields.get(index).copied().unwrap_or(0);
         let constant = |number: u64| ConstantId(number as u32);
         let refuse_if = |condition: bool, what| condition.then_some(what);
@@ -152,7 +160,9 @@ impl<'a> Outline<'a> {
                     read_only: field(1) & 1 != 0,
                     initializer: field(2).checked_sub(1).map(constant),
                 };
-                declaration.refused = refuse_if(field(1) >> 2 != 0, ADDRESS_SPACE);
+                declaration.refused = refuse_if(field(1) >> 2 != 0, ADDRESS_SPACE)
+                    .or(refuse_if(field(16) & IS_TAGGED != 0, MEMORY_TAG))
+                    .or(refuse_if(!matches!(field(17), 0 | SMALL_CODE_MODEL), CODE_MODEL));
                 [4, 5, 6, 7, 8, 11, 12, 13]
             }
             FUNCTION => {

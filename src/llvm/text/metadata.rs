@@ -1,7 +1,7 @@
 //! The little metadata that matters: module flags, branch weights, type checks and source locations.
 
 use super::debug::TextNodes;
-use super::lexer::{Kind, Lexer, Name, Token};
+use super::lexer::{Kind, Lexer, Token};
 use super::outline::Outline;
 use super::{Parser, numbers};
 use crate::error::Result;
@@ -31,9 +31,8 @@ fn number(token: Token<'_>) -> Option<i64> {
 }
 
 pub fn apply_module_flags(text: &[u8], outline: &Outline<'_>, module: &mut Module) -> Result<()> {
-    let Some(&flags) = outline.nodes.get(&Name::Text(b"llvm.module.flags".into())) else { return Ok(()) };
-    let mut flags: Vec<usize> =
-        operands(text, flags).filter_map(|flag| outline.nodes.get(&flag.name()).copied()).collect();
+    let listed = outline.flag_lists.iter().flat_map(|&list| operands(text, list));
+    let mut flags: Vec<usize> = listed.filter_map(|flag| outline.nodes.get(&flag.name()).copied()).collect();
     flags.sort_unstable();
     flags.dedup();
     for flag in flags {

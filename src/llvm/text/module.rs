@@ -14,7 +14,9 @@ use crate::llvm::ReadOptions;
 use crate::llvm::attributes::AttributeList;
 use crate::llvm::constants::{Constant, ConstantId, Form, Pool};
 use crate::llvm::debug::NodeId;
-use crate::llvm::globals::{Declaration, Entity, GARBAGE_COLLECTION, PREFIX_DATA, Source, comdat};
+use crate::llvm::globals::{
+    CODE_MODEL, Declaration, Entity, GARBAGE_COLLECTION, MEMORY_TAG, PREFIX_DATA, Source, comdat,
+};
 use crate::llvm::layout::{Layout, align_log2};
 use crate::llvm::types::{ADDRESS_SPACE, Shape, Types};
 
@@ -144,7 +146,7 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
         };
         while self.lexer.eat(b',') {
             if !self.property(declaration)? {
-                self.attachment(b"")?;
+                declaration.is_associated |= self.attachment(b"associated")?.is_some();
             }
         }
         let mut attributes = AttributeList::default();
@@ -225,8 +227,8 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
             | b"externally_initialized"
             | b"no_sanitize_address"
             | b"no_sanitize_hwaddress"
-            | b"sanitize_address_dyninit"
-            | b"sanitize_memtag" => {}
+            | b"sanitize_address_dyninit" => {}
+            b"sanitize_memtag" => declaration.refused = Some(MEMORY_TAG),
             _ => return self.property_with_argument(declaration),
         }
         self.lexer.advance();
@@ -249,7 +251,12 @@ impl<'a> Parser<'a, '_, Tables<'a>> {
                 declaration.section = Some(self.lexer.string()?).filter(|name| !name.is_empty()).map(Box::from)
             }
             b"comdat" => declaration.comdat = Some(self.comdat(declaration)?),
-            b"partition" | b"code_model" => drop(self.lexer.string()?),
+            b"partition" => drop(self.lexer.string()?),
+            b"code_model" => {
+                if *self.lexer.string()? != *b"small" {
+                    declaration.refused = Some(CODE_MODEL);
+                }
+            }
             b"personality" => declaration.personality = Some(self.typed_constant()?),
             b"gc" => return Err(before.blame(Error::unsupported(GARBAGE_COLLECTION))),
             b"prefix" | b"prologue" => return Err(before.blame(Error::unsupported(PREFIX_DATA))),

@@ -38,6 +38,8 @@ pub struct Outline<'a> {
     pub attribute_groups: FxHashMap<Name<'a>, FunctionAttributes>,
     /// Where the operands of each plain metadata node open.
     pub nodes: FxHashMap<Name<'a>, usize>,
+    /// Where each list of module flags opens. There may be several, and they add up.
+    pub flag_lists: Vec<usize>,
     /// The nodes that source locations may lead to, by number.
     pub debug_nodes: FxHashMap<u32, NodeId>,
 }
@@ -146,6 +148,9 @@ impl<'a> Outline<'a> {
                     self.debug_nodes.insert(number, NodeId(lexer.token.start as u32));
                 }
                 if lexer.eat_if(lexer.token.kind == Kind::Metadata) && lexer.at(b'{') {
+                    if name.text == b"llvm.module.flags" {
+                        self.flag_lists.push(lexer.token.start);
+                    }
                     self.nodes.insert(name.name(), lexer.token.start);
                 }
             }

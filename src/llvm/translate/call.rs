@@ -235,9 +235,13 @@ impl<'a> Translator<'a> {
         values: &[Value],
     ) -> Result<Value> {
         let ty = self.types.function(call.ty)?;
-        // A callee's attributes count only if the call agrees with it about its type.
-        let declaration = declaration.filter(|declaration| declaration.ty == call.ty);
-        let declared = &self.source.attributes[declaration.map_or(0, |declaration| declaration.attributes as usize)];
+        let attributes_of = |callee: Option<&Declaration<'_>>| {
+            &self.source.attributes[callee.map_or(0, |callee| callee.attributes as usize)]
+        };
+        let (stated, callee) = (&call.attributes.function, &attributes_of(declaration).function);
+        stated.check_call().and(callee.check_call())?;
+        // The attributes of a callee's parameters and result count only if the call agrees with it about its type.
+        let declared = attributes_of(declaration.filter(|declaration| declaration.ty == call.ty));
         let start = self.function.param_pool.len();
         let mut fixed_params = 0;
         for (position, &argument) in arguments.iter().enumerate() {
@@ -253,15 +257,14 @@ impl<'a> Translator<'a> {
         let params = Span::new(start, self.function.param_pool.len());
         let results = self.push_results(self.result_type(ty.result)?, call.attributes.result.or(declared.result))?;
         let fixed_params = ty.variadic.then_some(fixed_params as u32);
-        let (stated, declared) = (&call.attributes.function, &declared.function);
         let site = CallSite {
             signature: Signature { convention: convention(call.convention)?, params, results, fixed_params },
             tail: if call.tail == Tail::Allowed && self.no_tail_calls { Tail::Never } else { call.tail },
             untracked: stated.untracked,
-            returns_twice: stated.returns_twice || declared.returns_twice,
+            returns_twice: stated.returns_twice || callee.returns_twice,
             unwinds: call.unwinds,
         };
-        self.function.blocks[self.block].cold |= stated.cold || declared.cold;
+        self.function.blocks[self.block].cold |= stated.cold || callee.cold;
         if site.tail == Tail::Required {
             self.guard_tail_call();
         }
