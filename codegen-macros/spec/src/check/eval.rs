@@ -10,6 +10,11 @@ use crate::syntax::ast::{Call, Declaration, Expr, ExprKind, Family, Name, TextPa
 
 /// How deep `fn` and `format` entries may call each other.
 const MAX_DEPTH: usize = 32;
+/// Limits on one expression with its calls expanded: its depth, the parts that are evaluated, and the size of a value.
+const MAX_NESTING: usize = 256;
+const MAX_STEPS: usize = 200_000;
+const MAX_SIZE: usize = 5_000;
+const MAX_MEMBERS: usize = 50_000;
 
 impl Checker {
     pub fn eval(&mut self, expr: &Expr, scope: &Scope) -> Checked<Val> {
@@ -43,6 +48,18 @@ impl Checker {
 
     /// `expected` is the type of an IR operation whose operands do not decide it.
     pub fn eval_as(&mut self, expr: &Expr, scope: &Scope, expected: Option<Type>) -> Checked<Val> {
+        let too_large = || fault(expr.span, "this expands too far", "repeat less, or compute it with an `extern`");
+        self.steps = if self.nesting == 0 { 0 } else { self.steps + 1 };
+        if self.nesting == MAX_NESTING || self.steps > MAX_STEPS {
+            return too_large();
+        }
+        self.nesting += 1;
+        let value = self.eval_within_limits(expr, scope, expected);
+        self.nesting -= 1;
+        value.and_then(|value| if value.size() > MAX_SIZE { too_large() } else { Ok(value) })
+    }
+
+    fn eval_within_limits(&mut self, expr: &Expr, scope: &Scope, expected: Option<Type>) -> Checked<Val> {
         match &expr.kind {
             ExprKind::Number(value) => Ok(Val::constant(*value)),
             ExprKind::Text(parts) => self.text(parts, scope).map(Val::Text),
@@ -176,6 +193,13 @@ impl Checker {
                 let choices: Vec<_> = choices.split("|").into_iter().cloned().collect();
                 for (member, span) in self.eval_members(&choices, &scope)? {
                     self.key(&member, span)?;
+                    if extended.len() == MAX_MEMBERS {
+                        return fault(
+                            name.span,
+                            format!("this family has more than {MAX_MEMBERS} members"),
+                            "split it",
+                        );
+                    }
                     if !matches!(member, Val::Type(ty) if self.spec.registers.view_of(ty).is_none()) {
                         extended.push(scope.clone());
                         extended.last_mut().expect("just pushed").bind(&name.text, member);

@@ -61,7 +61,11 @@ struct Checker {
     rules: Vec<Rule>,
     /// The rule being checked.
     draft: Option<action::Draft>,
+    /// How many calls of `fn` and `format` are under way.
     depth: usize,
+    /// How many expressions are being evaluated, one inside the other, and how many the outermost has led to.
+    nesting: usize,
+    steps: usize,
 }
 
 /// The kinds of declaration, in the order in which they are checked, and the function that checks each.

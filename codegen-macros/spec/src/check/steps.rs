@@ -180,7 +180,9 @@ impl Checker {
                 Val::Truth(truth) if truth.as_const().is_none() => Val::Truth(pass(truth).with("!=", 0)),
                 _ => value.as_term().map_or(value.clone(), |term| Val::Number(pass(&term))),
             };
-            key += &if let Val::Row(..) = value { self.key(&value, param.name.span)? } else { format!("{value:?}") };
+            // Rows of different tables may have the same key, so a row goes by its place.
+            key +=
+                &if let Val::Row(_, row) = &value { format!(" {:?}", row.keyword.span) } else { format!(" {value:?}") };
             scope.bind(&param.name.text, value);
         }
         if let Some(&index) = self.formats_by_key.get(&key) {

@@ -58,7 +58,30 @@ impl Scope {
     }
 }
 
+fn text_size(pieces: &[Piece]) -> usize {
+    let size = |piece: &Piece| match piece {
+        Piece::Literal(text) => text.len(),
+        Piece::If(_, yes, no) => 1 + text_size(yes) + text_size(no),
+        _ => 1,
+    };
+    pieces.iter().map(size).sum()
+}
+
 impl Val {
+    /// How many terms, characters or members it has.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Number(term) | Self::Truth(term) => {
+                let mut count = 0;
+                term.walk(&mut |_| count += 1);
+                count
+            }
+            Self::Text(pieces) => text_size(pieces),
+            Self::Set(members) => members.len(),
+            _ => 1,
+        }
+    }
+
     pub fn constant(value: i64) -> Self {
         Self::Number(Term::Const(value))
     }

@@ -44,7 +44,8 @@ impl Parsed {
 
     fn include(&mut self, from: &File, wanted: &ast::Name) {
         let path = from.path.as_deref().unwrap_or(Path::new("")).with_file_name(&wanted.text);
-        if self.sources.files.iter().any(|file| file.path.as_ref() == Some(&path)) {
+        let mut known = self.sources.files.iter().filter_map(|file| file.path.as_ref()?.canonicalize().ok());
+        if path.canonicalize().is_ok_and(|path| known.any(|known| known == path)) {
             return self.faults.push(*Fault::new(wanted.span, "this file is already included", "remove this line"));
         }
         match std::fs::read_to_string(&path) {

@@ -8,11 +8,14 @@ use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::{Pair, Pairs};
 
 use super::ast::{self, BitField, Call, Clause, Direction, Entry, Expr, ExprKind, Name, Param, Statement, TextPart};
-use crate::source::{Checked, Fault, Span};
+use crate::source::{Checked, Fault, Span, fault};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "syntax/grammar.pest"]
 struct Grammar;
+
+/// How deep the tree of one entry may be, so that whatever walks it has stack enough.
+const MAX_TREE_DEPTH: usize = 400;
 
 /// Binary operators, from the loosest to the tightest.
 const PRECEDENCE: &[&[&str]] = &[
@@ -31,8 +34,19 @@ const PRECEDENCE: &[&[&str]] = &[
 pub fn entry(text: &str, span: Span, doc: String) -> Checked<Entry> {
     let mut pairs = Grammar::parse(Rule::entry, text).map_err(|error| syntax_fault(&error, text, span))?;
     let builder = Builder { origin: span, fault: RefCell::new(None) };
-    let entry = builder.entry(first(&mut pairs), doc);
+    let root = first(&mut pairs);
+    if let Some(part) = too_deep(root.clone(), MAX_TREE_DEPTH) {
+        return fault(builder.span(&part), "this expression is too long", "name a part with `fn`");
+    }
+    let entry = builder.entry(root, doc);
     builder.fault.take().map_or(Ok(entry), Err)
+}
+
+/// A part that lies deeper than `room` allows. Each link of a chain of operators or suffixes counts as a level.
+fn too_deep(pair: Pair<Rule>, room: usize) -> Option<Pair<Rule>> {
+    let mut parts = pair.clone().into_inner();
+    let levels = if matches!(pair.as_rule(), Rule::expr | Rule::choice | Rule::postfix) { parts.len() } else { 1 };
+    room.checked_sub(levels).map_or(Some(pair), |room| parts.find_map(|part| too_deep(part, room)))
 }
 
 fn syntax_fault(error: &pest::error::Error<Rule>, text: &str, origin: Span) -> Box<Fault> {

@@ -55,3 +55,48 @@ fn line_ends_marks_and_tabs_change_nothing() {
         }
     }
 }
+
+#[test]
+fn what_grows_without_bound_is_refused() {
+    let doubled = |body: &str, seed: &str| {
+        format!("fn d(x) = {body}\nfn e(x) = d(d(d(d(d(d(x))))))\nconst huge = e(e(e(e(e(e({seed}))))))")
+    };
+    let chain = |link: &dyn Fn(usize) -> String| {
+        let links: String = (0..30).map(|n| format!("const c{} = {}\n", n + 1, link(n))).collect();
+        format!("const c0 = 1\n{links}const huge = c30")
+    };
+    let family: Vec<_> = (0..12).map(|n| format!("p{n}: 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7")).collect();
+    let cases = [
+        (format!("const huge = {}1", "-".repeat(500)), "is too long"),
+        (format!("const huge = 1{}", " + 1".repeat(10_000)), "is too long"),
+        (format!("const huge = i32{}", ".lane".repeat(10_000)), "is too long"),
+        (chain(&|n| format!("c{n} + c{n}")), "expands too far"),
+        (chain(&|n| format!("{}c{n}", "-".repeat(100))), "expands too far"),
+        (doubled("x && x", "pic"), "expands too far"),
+        (doubled("x | x", "i32"), "expands too far"),
+        (doubled("\"{x}{x}\"", "1"), "expands too far"),
+        (format!("const huge = 1\nrule<{}> i32 add(a, 77) => a", family.join(", ")), "more than 50000 members"),
+        ("const huge = 1\ninclude \"../toy/toy.spec\"".into(), "already included"),
+    ];
+    for (entries, words) in cases {
+        let text = format!("{}\n{entries}\nfeature large if huge == 1\n", toy::read("toy.spec").text);
+        // The limits are made for the stack of a main thread, and a test's is smaller.
+        let check = std::thread::Builder::new().stack_size(8 << 20).spawn(|| toy::check("toy.spec", text).map(drop));
+        let report = check.unwrap().join().unwrap().expect_err(words);
+        toy::assert_well_formed(&report);
+        assert!(report.0.contains(words), "{report}");
+    }
+}
+
+#[test]
+fn a_format_tells_apart_rows_that_share_a_key() {
+    let entries = |name: &str, code: u8| {
+        format!("table {name}s(code)\n  same {code}\ninst {name}<op: {name}s>()\n  asm \"x\"\n  bytes coded(op)\n")
+    };
+    let toy = toy::read("toy.spec").text;
+    let text = format!("{toy}\nformat coded(op)\n  [op.code:16]\n{}{}", entries("FIRST", 1), entries("SECOND", 2));
+    let spec = toy::check("toy.spec", text).unwrap().remove(0);
+    let [.., first, second] = &spec.forms[..] else { panic!("the forms are missing") };
+    assert_eq!([&first.name, &second.name], ["FIRST<same>", "SECOND<same>"]);
+    assert_ne!(first.steps, second.steps);
+}
