@@ -130,7 +130,7 @@ impl Reducer<'_, '_> {
         }
     }
 
-    /// Gives nothing if the loop makes calls, beside which addresses hardly count and registers are few.
+    /// Gives nothing if the loop makes hot calls, beside which addresses hardly count and registers are few.
     fn find_accesses(&self, accesses: &mut Vec<Strided>) -> Option<()> {
         let Hoister { function, cfg, inner, .. } = &*self.hoister;
         let is_hot = |node: &Node| cfg.nodes[*node].frequency >= HOT_SHARE * cfg.nodes[inner.header].frequency;
@@ -147,6 +147,7 @@ impl Reducer<'_, '_> {
                 let counter = Term { value: Value::NONE, ..whole };
                 let mut sum = Strided { access, ty, counter, terms: Terms::new(), offset: 0, work: 0 };
                 if accesses.len() < MAX_ACCESSES
+                    && self.machine.holds(ty)
                     && self.expand(whole, MAX_DEPTH, &mut sum).is_some()
                     && sum.counter.value != Value::NONE
                     && sum.terms.len() <= MAX_TERMS
@@ -213,7 +214,9 @@ impl Reducer<'_, '_> {
     fn may_index(&self, group: &[Strided], shift: u8, origin: i64) -> bool {
         group.iter().all(|strided| {
             let reload = self.machine.form(self.machine.type_info(strided.ty).reload);
-            let modes = self.machine.addresses[usize::from(reload.operands[1].address)];
+            // A draft may lack the reload.
+            let Some(memory) = reload.operands.get(1) else { return false };
+            let modes = self.machine.addresses[usize::from(memory.address)];
             let offset = (strided.offset - origin) as i32;
             Address { index: Value(0), shift, offset, ..Address::of(Value(0)) }.is_legal(modes, self.features)
         })
@@ -228,7 +231,7 @@ impl Reducer<'_, '_> {
     ) -> Option<()> {
         let is_near = |strided: &Strided| strided.offset.unsigned_abs() < 1 << 30;
         let Strided { counter, offset: first, .. } = group[0];
-        (group.iter().all(is_near) && self.machine.holds(group[0].ty)).then_some(())?;
+        group.iter().all(is_near).then_some(())?;
         let (terms, function) = (group[0].terms.clone(), &*self.hoister.function);
         let address_of = |strided: &Strided| function.insts[strided.access].args[0];
         // The old addresses would stay beside the new ones.

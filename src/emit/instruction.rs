@@ -137,7 +137,9 @@ impl Writer<'_> {
             FormId::SPILL => (info.spill, 0, result),
             _ => (info.reload, 1, source),
         };
-        fields[memory] = self.address_spilled(owner, machine.form(form).operands[memory].address);
+        // A draft may lack the hook.
+        let Some(spec) = machine.form(form).operands.get(memory) else { return self.emitter.refuse(form) };
+        fields[memory] = self.address_spilled(owner, spec.address);
         self.emitter.emit(form, fields);
     }
 

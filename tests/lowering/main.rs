@@ -5,12 +5,17 @@ mod allocation;
 mod analysis;
 mod arm;
 mod division;
+mod draft;
 mod patterns;
 mod pressure;
 
 use std::fs;
 use std::process::Command;
 
+use frazil::llvm::{self, ReadOptions};
+use frazil::options::Options;
+use frazil::pipeline::{Context, Session};
+use frazil::target::Machine;
 use frazil_harness::process::{Finished, Run};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -22,6 +27,14 @@ fn frazil(triple: &str, text: &str, flags: &[&str]) -> Finished {
     let mut command = Command::new(env!("CARGO_BIN_EXE_frazil"));
     command.args(["in.ll", "-o", "-", "-filetype=asm", "-mtriple", triple]);
     command.args(flags).current_dir(&folder).run().unwrap()
+}
+
+/// Compiles IR text that holds one function, in this process. `context` gets the time of each pass.
+fn compile(machine: &'static Machine, text: &str, context: &mut Context) -> frazil::error::Result<()> {
+    let reading = ReadOptions { default_data_layout: machine.data_layout, ..ReadOptions::default() };
+    let (module, bodies) = llvm::read(text.as_bytes(), &reading)?;
+    let session = Session { machine, module: &module, options: &Options { time_passes: true, ..Options::default() } };
+    context.compile(session, &mut *bodies.reader(), module.globals.ids().next().unwrap()).map(drop)
 }
 
 /// The same numbers in every run.
