@@ -4,6 +4,8 @@
 //! of a matrix's row. No instruction moves: its [`Usage::node`](super::Usage) becomes the node before the loop, and
 //! selection lowers it at the end of that. [`stride`](super::stride) makes new instructions to be lowered so.
 
+use smallvec::SmallVec;
+
 use super::stride::{Reducer, Strides};
 use super::{Cfg, Loop, Node, Usage};
 use crate::index::sort_by_number;
@@ -22,8 +24,8 @@ pub(super) struct Hoister<'a> {
     pub cfg: &'a mut Cfg,
     pub inner: Loop,
     pub before: Node,
-    /// Where this loop's entries start in [`Cfg::hoisted`].
-    first: usize,
+    /// What has been put before this loop, but for copies, of which there may be any number.
+    originals: SmallVec<[Value; 16]>,
 }
 
 pub(super) fn improve_loops(
@@ -38,7 +40,7 @@ pub(super) fn improve_loops(
         let (before, has_one_latch) = (cfg.edges[entry].from, others.is_empty());
         let header = cfg.nodes[inner.header];
         if inner.is_innermost && cfg.edges[back].from >= inner.header && !header.is_pad && !header.is_cold {
-            let mut hoister = Hoister { first: cfg.hoisted.len(), function, cfg, inner, before };
+            let mut hoister = Hoister { function, cfg, inner, before, originals: SmallVec::new() };
             if has_one_latch {
                 Reducer { hoister: &mut hoister, machine, features, entry, back }.run(strides);
             }
@@ -116,6 +118,9 @@ impl Hoister<'_> {
             (usage.count, usage.escapes) = (usage.count.saturating_add(1), true);
         }
         self.cfg.hoisted.push((node, value));
+        if node == self.before {
+            self.originals.push(value);
+        }
         value
     }
 
@@ -133,13 +138,12 @@ impl Hoister<'_> {
             (other.op, other.ty) == (inst.op, inst.ty)
                 && (0..count).all(|n| self.function.is_same(other.args[n], inst.args[n]))
         };
-        let equal = self.cfg.hoisted[self.first..]
-            .iter()
-            .filter_map(|&(node, other)| (node == self.before).then_some(other))
-            .find(|&other| is_equal(&self.function.insts[other]));
+        let equal = self.originals.iter().copied().find(|&other| is_equal(&self.function.insts[other]));
         if let Some(equal) = equal {
             (inst.op, inst.args[0]) = (Op::Copy, equal);
             self.cfg.usage[equal].count = u8::MAX;
+        } else {
+            self.originals.push(value);
         }
         self.function.insts[value] = inst;
         self.cfg.usage[value].node = self.before;

@@ -12,6 +12,8 @@ use crate::target::{FormId, Fusion};
 
 /// How many instructions may lie between an access and the addition to its base.
 const WINDOW: usize = 12;
+/// How many other names for a value are followed.
+const MAX_ALIASES: usize = 8;
 
 type Operands = SmallVec<[Operand; 6]>;
 
@@ -77,11 +79,14 @@ impl Selector<'_> {
         })
     }
 
-    /// The value whose register an operand names, as far as that is known.
-    fn holder(&self, operand: Operand) -> Value {
-        let alias = |&value: &Value| Some(self.work.values[value].alias).filter(|&alias| alias != Value::NONE);
-        let first = operand.role.is_virtual().then_some(Value(operand.value));
-        std::iter::successors(first, alias).last().unwrap_or(Value::NONE)
+    /// The value whose register an operand names, as far as that is known. Gives nothing if the way to it is long.
+    fn holder(&self, operand: Operand) -> Option<Value> {
+        if !operand.role.is_virtual() {
+            return Some(Value::NONE);
+        }
+        let alias = |value: Value| self.work.values[value].alias;
+        let names = std::iter::successors(Some(Value(operand.value)), |&value| Some(alias(value)));
+        names.take(MAX_ALIASES).find(|&value| alias(value) == Value::NONE)
     }
 
     fn replace(&mut self, kept: usize, dropped: usize, form: FormId, operands: &[Operand]) {
@@ -115,26 +120,26 @@ impl Selector<'_> {
         let source = self.function.insts.get(inst.origin.0 as usize).filter(|source| source.op == Op::Add)?;
         let [sum, pointer, _] = self.work.operands[inst.operands()] else { return None };
         let step = self.function.as_const(source.args[1])?;
-        let whole = self.holder(Operand::new(Role::Use, inst.origin.0));
+        let whole = self.holder(Operand::new(Role::Use, inst.origin.0))?;
         let is_whole =
             (sum.role, sum.value, pointer.role, pointer.value) == (Role::Def, whole.0, Role::Use, source.args[0].0);
         (is_whole && !self.function.is_constant(source.args[0])).then_some(())?;
-        let (old, new) = (self.holder(pointer), self.holder(sum));
-        let uses = |index: usize, value: Value| {
+        let (old, new) = (self.holder(pointer)?, self.holder(sum)?);
+        let may_use = |index: usize, value: Value| {
             index != addition
                 && self.work.operands[self.work.insts[index].operands()]
                     .iter()
-                    .any(|&operand| operand.role.is_use() && self.holder(operand) == value)
+                    .any(|&operand| operand.role.is_use() && self.holder(operand).is_none_or(|held| held == value))
         };
         let window = start.max(addition.saturating_sub(WINDOW))..self.work.insts.len().min(addition + WINDOW + 1);
-        let last_of_old = window.clone().rfind(|&index| uses(index, old));
-        let first_of_new = (addition..window.end).find(|&index| uses(index, new));
+        let last_of_old = window.clone().rfind(|&index| may_use(index, old));
+        let first_of_new = (addition..window.end).find(|&index| may_use(index, new));
         if first_of_new.is_some() && last_of_old >= first_of_new {
             return None;
         }
         let (index, access, form) =
             [(last_of_old, old), (first_of_new, new)].into_iter().find_map(|(index, base)| {
-                let access = self.access(index?).filter(|access| self.holder(access.base) == base)?;
+                let access = self.access(index?).filter(|access| self.holder(access.base) == Some(base))?;
                 let fusion = match access.offset() + if base == new { step } else { 0 } {
                     0 => Fusion::After,
                     offset if offset == step => Fusion::Before,
@@ -142,7 +147,7 @@ impl Selector<'_> {
                 };
                 let form = self.fused(access.form, fusion)?;
                 let (least, greatest) = self.machine.form(form).reach;
-                ((least.into()..=greatest.into()).contains(&step) && self.holder(access.data) != new)
+                ((least.into()..=greatest.into()).contains(&step) && self.holder(access.data)? != new)
                     .then_some((index?, access, form))
             })?;
         let tied = Operand { role: Role::TiedUse, ..pointer };

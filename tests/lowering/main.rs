@@ -8,6 +8,7 @@ mod division;
 mod draft;
 mod patterns;
 mod pressure;
+mod scaling;
 
 use std::fs;
 use std::process::Command;
