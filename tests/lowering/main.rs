@@ -9,6 +9,7 @@ mod draft;
 mod patterns;
 mod pressure;
 mod scaling;
+mod strides;
 
 use std::fs;
 use std::process::Command;
