@@ -12,7 +12,7 @@ use crate::analyze::{Cfg, Edge, EdgeId, Node};
 use crate::built::{HAS_TEXT, HAS_TRACES};
 use crate::error::{Error, Result};
 use crate::index::Span;
-use crate::ir::{Function, Symbol};
+use crate::ir::{Function, Op, Symbol};
 use crate::mir::{Exit, MachineFunction, MachineInst, Role};
 use crate::options::{Level, Output};
 use crate::pipeline::Session;
@@ -218,7 +218,7 @@ impl Writer<'_> {
         self.insts(block.insts);
         match block.exit {
             Exit::Jump => {
-                if self.function.op(self.function.terminator(cfg.nodes[node].block)) == crate::ir::Op::IndirectBranch
+                if self.function.op(self.function.terminator(cfg.nodes[node].block)) == Op::IndirectBranch
                     && self.has_code(first_edge)
                 {
                     self.emitter.bind(cfg.edge_label(first_edge).into());

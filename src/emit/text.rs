@@ -1,6 +1,7 @@
 //! What generated text emitters call.
 
 use super::{Emitter, UnwindStep};
+use crate::index::bits_of;
 use crate::ir::{GlobalId, Module, Symbol};
 use crate::layout::write_symbol;
 
@@ -30,9 +31,9 @@ impl Emitter<'_> {
 
     /// The names of the registers in a mask.
     pub fn names(&mut self, names: &[&str], mask: i64) {
-        for (position, register) in crate::target::registers_of(mask as u64).enumerate() {
+        for (position, number) in bits_of(mask as u64).enumerate() {
             self.text(if position == 0 { "" } else { ", " });
-            self.name(names, register.0.into());
+            self.name(names, number as i64);
         }
     }
 

@@ -3,11 +3,11 @@
 use object::elf;
 
 use super::exception_index::{DEPENDENCE, DISTANCE, Entry, INDEX_SECTION, Prologue, Step, TABLE_SECTION};
-use super::registers_of;
 use crate::assemble::Assembler;
 use crate::assemble::cursor::Cursor;
 use crate::assemble::symbols::SymbolId;
 use crate::error::{Error, Result};
+use crate::index::bits_of;
 use crate::layout::Section;
 
 const STACK_POINTER: usize = 13;
@@ -113,7 +113,7 @@ impl Assembler<'_> {
                 if name == b".save" {
                     return function.save(Step::Save(set as u16), 4 * set.count_ones());
                 }
-                let numbers: Vec<_> = registers_of(set).map(|register| register.0).collect();
+                let numbers: Vec<_> = bits_of(set).map(|number| number as u8).collect();
                 for run in numbers.chunk_by(|low, high| low + 1 == *high && *high != 16).rev() {
                     function.save(Step::SaveDoubles { first: run[0], count: run.len() as u8 }, 8 * run.len() as u32)?;
                 }

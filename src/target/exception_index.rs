@@ -8,9 +8,10 @@ use std::fmt::{self, Display};
 use object::elf;
 use smallvec::SmallVec;
 
-use super::{RelocationBase, RelocationKind, RelocationOrigin, registers_of};
+use super::{RelocationBase, RelocationKind, RelocationOrigin};
 use crate::emit::{Code, UnwindRow, UnwindStep};
 use crate::error::{Error, Result};
+use crate::index::bits_of;
 
 /// What the names of the two sections start with. The index has two words for each function, and the table holds
 /// the descriptions that do not fit in one.
@@ -224,7 +225,7 @@ impl Display for Prologue {
         self.0.iter().try_for_each(|&step| match step {
             Step::Pad(bytes) => writeln!(f, "\t.pad #{bytes}"),
             Step::Save(set) => {
-                let names: Vec<_> = registers_of(set.into()).map(|register| format!("r{}", register.0)).collect();
+                let names: Vec<_> = bits_of(set.into()).map(|number| format!("r{number}")).collect();
                 writeln!(f, "\t.save {{{}}}", names.join(", "))
             }
             Step::SaveDoubles { first, count: 1 } => writeln!(f, "\t.vsave {{d{first}}}"),

@@ -3,6 +3,7 @@
 //! LLVM's optimizer leaves this to the back end. A load is recognised at its last `or`, and a store at its last byte.
 
 use super::Translator;
+use crate::index::bits_of;
 use crate::ir::{Function, Inst, Op, Traits, Type, Value};
 
 /// How many instructions may lie between the accesses.
@@ -97,7 +98,7 @@ impl Bytes {
     }
 
     fn accesses(&self) -> impl Iterator<Item = Value> {
-        crate::index::bits_of(self.known.into()).map(|position| self.accesses[position])
+        bits_of(self.known.into()).map(|position| self.accesses[position])
     }
 }
 
