@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 use super::Allocator;
 use super::instruction::Claims;
 use super::moves::{Move, Place};
-use crate::index::sort_by_number;
 use crate::mir::{MachineInst, Role, VReg};
 use crate::target::{FormId, FormTraits, Reg, registers_of};
 
@@ -63,7 +62,8 @@ impl Allocator<'_> {
         let mut taken = self.busy | claims.reserved;
         let mut movers: SmallVec<[Reg; 16]> = registers_of((displaced | threatened) & self.occupied).collect();
         if movers.len() > 1 {
-            sort_by_number(&mut movers, |reg| self.life(self.occupants[reg.index()]).next_use.into());
+            // This runs for each call, where `sort_by_number` would allocate.
+            movers.sort_by_key(|reg| self.life(self.occupants[reg.index()]).next_use);
         }
         for reg in movers {
             let (value, is_displaced) = (self.occupants[reg.index()], displaced & reg.bit() != 0);

@@ -13,7 +13,7 @@ typedef struct { short tag; char name[5]; double weight; long long serial; } Rec
     for (long j = 1; j < n - 1; j++) a[i * n + j] = b[(i + 1) * n + j] - b[i * n + j - 1] + b[i * n + j + 1] - b[j]; \
   } \
   KEPT void backward_##T(T *a, T *b, long n, long step) { for (long k = n * n; k >= step; k -= step) a[k] = a[k - step] - b[3 * k + 2]; } \
-  KEPT void ahead_##T(T *a, T *b, long n, long j) { for (long k = j; a[++k * 3] != b[k * n] && k < n;) table_##T[k * 7 + j] += a[k * 3 + 1]; } \
+  KEPT void ahead_##T(T *a, T *b, long n, long j) { for (long k = j; k++, a[k * 3] != b[k * n] && k < n;) table_##T[k * 7 + j] += a[k * 3 + 1]; } \
   KEPT void guarded_##T(T *a, T *b, long n, long j) { \
     T local[5 * N] = {0}; \
     for (long k = 0, back = n; k < n; k++, back--) if (a[k * j] > 3) local[5 * k + 1] = b[back * j + k], a[k * j] -= 1; \
