@@ -24,7 +24,7 @@ fn expect_with_only(target: &Target, kept: &[&str]) {
     let frazil = Frazil::at(env!("CARGO_BIN_EXE_frazil"));
     let flags = vec![format!("-reg-exclude={}", excluded.join(","))];
     let campaign = Campaign { flags, ..Campaign::new(target, Some(&frazil)) };
-    campaign.cases().unwrap().assert_all_passed();
+    campaign.frugal_cases().unwrap().assert_all_passed();
     campaign.operations().unwrap().assert_all_passed();
 }
 

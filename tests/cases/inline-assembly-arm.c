@@ -1,5 +1,6 @@
 // Inline assembly on ARM: constraints, pairs, conditions, literals, labels and module-level text.
 // targets: armv7a
+// registers: all
 // flags: -mfpu=neon
 #include "support/case.h"
 

@@ -1,5 +1,6 @@
 // Inline assembly on x86: constraints, modifiers, clobbers, labels, other sections and both dialects.
 // targets: x86_64 i686
+// registers: all
 // flags: -msse2
 #include "support/case.h"
 

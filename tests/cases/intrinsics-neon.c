@@ -1,5 +1,6 @@
 // The intrinsics of NEON as <arm_neon.h> spells them.
 // targets: armv7a
+// registers: all
 // flags: -mfpu=neon
 #include <arm_neon.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 // The intrinsics of x86 as the headers spell them, in functions that each have features of their own.
 // targets: x86_64 i686
+// registers: all
 // flags: -msse2
 #include <immintrin.h>
 #include <stdio.h>

@@ -58,6 +58,8 @@ pub struct Case {
     pub void_marker: Option<&'static str>,
     /// Nobody has made sure that the source uses only aligned pointers, as C asks.
     pub may_misalign: bool,
+    /// Some instruction or statement of assembly needs more than a few registers.
+    pub needs_all_registers: bool,
 }
 
 /// What a program must print.
@@ -82,6 +84,7 @@ impl Case {
             time_limit: Duration::from_secs(10),
             void_marker: None,
             may_misalign: false,
+            needs_all_registers: false,
         }
     }
 

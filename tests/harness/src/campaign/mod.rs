@@ -82,6 +82,13 @@ impl<'a> Campaign<'a> {
         self.run("cases", &written::cases(self.target)?)
     }
 
+    /// Those of them that a few registers are enough for.
+    pub fn frugal_cases(&self) -> Result<Report> {
+        let mut cases = written::cases(self.target)?;
+        cases.retain(|case| !case.needs_all_registers);
+        self.run("cases", &cases)
+    }
+
     /// Every operation on every scalar type, with edge operands.
     pub fn operations(&self) -> Result<Report> {
         self.run("operations", &operations::cases(self.target)?)

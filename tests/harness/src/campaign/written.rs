@@ -1,7 +1,7 @@
 //! The programs of `tests/cases`, each at two of clang's levels and in each way of linking.
 //!
 //! `NAME.c`, `NAME.cc` or `NAME.ll` is a case, and `NAME.peer.c` or `NAME.peer.cc` is gcc's part of it. A comment line can give
-//! its `targets:`, clang's `flags:`, or its kinds of `linking:`.
+//! its `targets:`, clang's `flags:`, its kinds of `linking:`, or say `registers: all`.
 
 use std::fs;
 
@@ -29,6 +29,7 @@ pub fn cases(target: &Target) -> Result<Vec<Case>> {
             headers: vec![in_repository("tests/cases/support/case.h")],
             peer: peer.map(|source| Peer { source, by_clang: false }),
             link_flags: STRICT_LINK,
+            needs_all_registers: setting("registers: all").is_some(),
             ..Case::new(name, source)
         };
         for word in setting("linking:").unwrap_or("pic static").split_whitespace() {
