@@ -7,7 +7,7 @@ use super::handlers::{CallRanges, settle_ranges};
 use super::layout::Layout;
 use super::text::Names;
 use super::unwind::Rows;
-use super::{Code, Emitted, Emitter, Fields, Lines, LocalData};
+use super::{Code, Emitted, Emitter, Fields, Lines, LocalData, Relocation};
 use crate::analyze::{Cfg, Edge, EdgeId, Node};
 use crate::built::{HAS_TEXT, HAS_TRACES};
 use crate::error::{Error, Result};
@@ -31,6 +31,7 @@ pub struct Workspace {
     layout: Layout,
     branches: Branches,
     bytes: Vec<u8>,
+    relocations: Vec<Relocation>,
     /// Edges whose code is yet to be emitted, away from both their blocks.
     detours: Vec<EdgeId>,
     definitions: ModuleDefinitions,
@@ -85,6 +86,7 @@ impl Workspace {
         let mut emitter = Emitter::new(machine, features);
         (emitter.out, emitter.branches) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.branches));
         emitter.out.clear();
+        emitter.relocations = std::mem::take(&mut self.relocations);
         emitter.branches.reset(cfg.nodes.len() + cfg.edges.len());
         emitter.names = is_text.then_some(Names { module: session.module, function: function.id });
         emitter.trace = (self.emitted.is_some() || !function.source.is_empty()).then(Box::default);
@@ -139,7 +141,7 @@ impl Workspace {
             }
             code.handlers.inspect(|handlers| settle_ranges(&mut code.data[handlers.table as usize], &code.labels));
             code.data_ranges = emitter.data_ranges();
-            code.relocations = std::mem::take(&mut emitter.relocations);
+            code.relocations = emitter.relocations.clone();
         }
         statements.give_to(&mut code, &emitter)?;
         if let Some(trace) = trace {
@@ -149,7 +151,8 @@ impl Workspace {
             self.emitted = self.emitted.is_some().then_some(emitted);
         }
         rows.give_to(&mut code);
-        (self.bytes, self.branches) = (emitter.out, emitter.branches);
+        emitter.relocations.clear();
+        (self.bytes, self.branches, self.relocations) = (emitter.out, emitter.branches, emitter.relocations);
         match emitter.misfit {
             Some(form) if machine.form(form).is(FormTraits::UNSERVED) => Err(Error::unsupported(format_args!(
                 "code that needs {}, which no instruction of {} serves",

@@ -7,6 +7,9 @@ use crate::ir::Function;
 use crate::target::UnwindFormat;
 use crate::target::exception_index::{self, Prologue};
 
+/// Enough for a frame with all its registers saved, so that the list seldom grows.
+const USUAL_ROWS: usize = 20;
+
 /// The rows of the function being emitted.
 pub(super) struct Rows {
     /// `None` if neither unwinders nor debuggers want them.
@@ -25,7 +28,7 @@ impl Rows {
         let has_table = !function.attributes.no_unwind_table;
         let for_debuggers = !function.source.is_empty() && (!has_table || format != UnwindFormat::CallFrames);
         let is_open = has_table || for_debuggers;
-        Self { rows: is_open.then(Vec::new), is_open, has_table, for_debuggers, limit: None }
+        Self { rows: is_open.then(|| Vec::with_capacity(USUAL_ROWS)), is_open, has_table, for_debuggers, limit: None }
     }
 
     pub fn all(&mut self) -> &mut [UnwindRow] {
