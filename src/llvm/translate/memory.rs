@@ -25,6 +25,7 @@ impl Translator<'_> {
     #[inline]
     fn scaled(&mut self, count: Value, size: u64) -> Value {
         match size {
+            0 => self.function.constant(self.function.word, 0),
             1 => count,
             _ if size.is_power_of_two() => self.function.binary_const(Op::Shl, count, size.ilog2().into()),
             // An address mode may take the shift.
