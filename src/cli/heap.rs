@@ -14,18 +14,21 @@ pub(super) fn prepare(input_bytes: usize) {
     if input_bytes >= LEAST_INPUT_BYTES && PREPARED.set(()).is_ok() {
         const HUGE_PAGE: usize = 2 << 20;
         /// Nearly the largest block that the C library can be told to take from its heap.
-        const ROOM: usize = 14 * HUGE_PAGE;
-        // SAFETY: these only tune the allocator, and advise on memory that it has handed out.
+        const LARGEST_BLOCK: usize = 15 * HUGE_PAGE;
+        // A module that is one function needs about a hundred times its size.
+        let room = input_bytes.saturating_mul(128).clamp(LARGEST_BLOCK, 128 * HUGE_PAGE);
+        // SAFETY: these only tune the allocator, and advise on memory that it owns.
         unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, (ROOM + HUGE_PAGE) as i32);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, LARGEST_BLOCK as i32);
             libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+            libc::mallopt(libc::M_TOP_PAD, room as i32);
+            let first = libc::malloc(HUGE_PAGE);
             // Other threads' heaps would grow page by page.
             libc::mallopt(libc::M_TOP_PAD, HUGE_PAGE as i32);
-            let room = libc::malloc(ROOM);
-            let start = room.align_offset(HUGE_PAGE);
-            libc::madvise(room.wrapping_byte_add(start), ROOM - HUGE_PAGE, libc::MADV_HUGEPAGE);
+            let start = first.align_offset(HUGE_PAGE);
+            libc::madvise(first.wrapping_byte_add(start), room, libc::MADV_HUGEPAGE);
             // What lies before the first huge page stays taken, and the rest serves all later requests.
-            libc::realloc(room, start.max(1));
+            libc::realloc(first, start.max(1));
         }
     }
 }
