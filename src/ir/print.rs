@@ -248,7 +248,7 @@ impl Module {
 fn write_attribute(f: &mut Formatter<'_>, op: Op, attribute: u8) -> fmt::Result {
     let Some(kind) = op.info().attribute else { return Ok(()) };
     let names: &[&str] = match kind {
-        "predicate" if op == Op::Fcmp => &FLOAT_PREDICATES,
+        "predicate" if matches!(op, Op::Fcmp | Op::FcmpMask) => &FLOAT_PREDICATES,
         "predicate" => &PREDICATES,
         "ordering" => &ORDERINGS,
         _ => &[],

@@ -104,6 +104,17 @@ fn other_targets_are_refused_unless_the_option_overrides_them() {
 }
 
 #[test]
+fn dumps_name_the_predicates_of_vectors() {
+    let module = "define <4 x i32> @f(<4 x float> %a, <4 x float> %b) {
+        %less = fcmp olt <4 x float> %a, %b
+        %mask = sext <4 x i1> %less to <4 x i32>
+        ret <4 x i32> %mask
+    }";
+    let dump = Folder::with("in.ll", module).output("frazil in.ll -o out.o -print-after=legalize 2>&1");
+    assert!(dump.lines().any(|line| line.contains("fcmp_mask") && line.ends_with("olt")), "{dump}");
+}
+
+#[test]
 fn output_and_dumps_do_not_depend_on_the_threads() {
     let folder = Folder::with("in.ll", &many_functions(&[]));
     let results = [1, 2, 7].map(|threads| {
