@@ -78,6 +78,7 @@ fn show_describes_instructions_and_operations() {
         &folder.output("frazil spec show specs/x86 JMP"),
         &["JMP in x86_64", "JMP in x86_32", "the core, for `jump`"],
     );
+    assert_has(&folder.output("frazil spec show x86_64 PAUSE"), &["a rule for llvm.x86.sse2.pause"]);
     assert_has(&folder.output("frazil spec show x86_64 ALU"), &["Members ALU<add, i8> 00 d1 addb %dl, %cl"]);
     assert_has(
         &folder.output("frazil spec show x86_64 frem"),

@@ -25,8 +25,7 @@ impl Filter {
         let source = &spec.sources.files[file].text;
         let range = line.map_or(Some(0..source.len()), |line| entry_around(source, line.parse().ok()?));
         let filter = Self(Some((file, range.ok_or_else(|| format!("there is no entry at {text}"))?)));
-        let rules = spec.rules.values().chain(spec.intrinsics.values().map(|intrinsic| &intrinsic.rules)).flatten();
-        let mut spans = spec.forms.iter().map(|form| form.span).chain(rules.map(|rule| rule.span));
+        let mut spans = spec.forms.iter().map(|form| form.span).chain(spec.all_rules().map(|rule| rule.span));
         Ok(if spans.any(|span| filter.takes(span)) { filter } else { Self(None) })
     }
 

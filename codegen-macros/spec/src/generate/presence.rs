@@ -14,13 +14,12 @@ pub fn needs_vectors(spec: &Spec, subject: Subject) -> bool {
 /// For each form, the constant that says whether a build has it. `None` if every build does.
 pub fn conditions(spec: &Spec) -> Vec<Option<TokenStream>> {
     let scalar = spec.rules.iter().filter(|(subject, _)| !needs_vectors(spec, **subject)).flat_map(|entry| entry.1);
-    let all = spec.rules.values().chain(spec.intrinsics.values().map(|intrinsic| &intrinsic.rules)).flatten();
     let condition = |emitted| match emitted {
         (true, _) => None,
         (_, true) => Some(quote!(HAS_VECTORS || HAS_ASSEMBLER)),
         _ => Some(quote!(HAS_ASSEMBLER)),
     };
-    emitted_forms(spec, scalar).into_iter().zip(emitted_forms(spec, all)).map(condition).collect()
+    emitted_forms(spec, scalar).into_iter().zip(emitted_forms(spec, spec.all_rules())).map(condition).collect()
 }
 
 /// For each form, whether these rules or the core can emit it.

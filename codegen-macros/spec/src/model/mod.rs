@@ -77,6 +77,11 @@ impl Spec {
         Type::all().filter(|&ty| self.registers.view_of(ty).is_some())
     }
 
+    /// The rules of operations, then those of intrinsics.
+    pub fn all_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.values().chain(self.intrinsics.values().map(|intrinsic| &intrinsic.rules)).flatten()
+    }
+
     pub fn operation(&self, name: &str) -> Option<usize> {
         self.operations.iter().position(|operation| operation.name == name)
     }

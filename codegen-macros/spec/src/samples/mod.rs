@@ -74,7 +74,7 @@ impl Sample {
 
 impl<'a> Sampler<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        let actions = spec.rules.values().flatten().flat_map(|rule| &rule.actions);
+        let actions = spec.all_rules().flat_map(|rule| &rule.actions);
         let selected = actions.filter_map(|action| match action {
             Action::Emit { form, .. } => Some(spec.forms[*form].name.as_str()),
             _ => None,

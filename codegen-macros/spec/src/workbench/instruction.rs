@@ -19,7 +19,7 @@ pub fn family(name: &str) -> &str {
     name.split('<').next().unwrap_or(name)
 }
 
-/// The families that have a member whose text starts with this word.
+/// The forms whose text starts with this word.
 pub fn with_mnemonic<'a>(spec: &'a Spec, word: &str) -> Vec<&'a str> {
     let starts = |form: &&Form| {
         let pieces = form.text.iter().flatten();
@@ -223,6 +223,11 @@ fn users(spec: &Spec, members: &[usize]) -> Vec<String> {
     for rule in spec.rules.values().flatten().filter(|rule| rule.actions.iter().any(is_member)) {
         let name = rule.subject.operation.map_or("any condition", |index| &spec.operations[index].name);
         entries.entry(rule.span).or_default().push(format!("{name} {}", describe::types(rule.subject)).trim().into());
+    }
+    for (name, intrinsic) in &spec.intrinsics {
+        for rule in intrinsic.rules.iter().filter(|rule| rule.actions.iter().any(is_member)) {
+            entries.entry(rule.span).or_default().push(format!("llvm.{name}"));
+        }
     }
     let mut lines = Vec::new();
     for (span, subjects) in entries {
