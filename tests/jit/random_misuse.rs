@@ -10,7 +10,7 @@ use crate::support::Random;
 
 type Builder<'a> = FunctionBuilder<'a>;
 
-/// Handles that have been given out. Those of the last function stay, as the first of each list.
+/// Handles that have been given out.
 #[derive(Default)]
 struct Handles {
     values: Vec<Value>,
@@ -361,7 +361,9 @@ impl Generator {
 fn random_calls_give_an_error_or_a_sound_function() {
     let targets =
         ["x86_64", "i686", "armv7a"].map(|triple| Target::from_triple(triple).map(|target| target.with_verifier(true)));
-    let with_neon = Target::from_triple("armv7a").and_then(|target| target.with_verifier(true).with_cpu("cortex-a15"));
+    let with_neon =
+        Target::from_triple("armv7a").map(|target| target.with_verifier(true).with_cpu("cortex-a15").unwrap());
+    // A build for a 32-bit host has only its own target.
     let targets: Vec<_> = targets.into_iter().chain([with_neon]).flatten().chain([crate::support::host()]).collect();
     let seeds = std::env::var("SEEDS").map_or(3000, |seeds| seeds.parse().unwrap());
     let mut generator =

@@ -39,7 +39,7 @@ impl Program {
     pub fn new(platform: Platform, source: &str) -> Self {
         Self {
             platform,
-            options: Options::default(),
+            options: Options { verify: true, ..Options::default() },
             source: source.replace("WORD", &platform.machine.word.to_string()),
         }
     }

@@ -72,7 +72,7 @@ struct Build<'a> {
 type Failures<'a> = Vec<(Compiler<'a>, String)>;
 
 impl Benchmark<'_> {
-    /// Prints the table, and returns whether all of Frazil's builds were right.
+    /// Prints the table, and returns whether all builds but TPDE's were right.
     pub fn compare(&self, libraries: &[&Library], input: Input) -> Result<bool> {
         let files = cache::directory(&format!("benchmark/{}", self.target.name))?;
         let (target, runs) = (self.target.name, self.runs);

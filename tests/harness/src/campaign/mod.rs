@@ -182,7 +182,8 @@ impl<'a> Campaign<'a> {
             Ok(oracle) => {
                 report.programs = 1;
                 test(&program, &oracle, &mut report)?;
-                if report.failures.iter().any(|failure| failure.fault == Fault::Wrong) && program.is_misaligned()? {
+                let is_only_wrong = report.failures.iter().all(|failure| failure.fault == Fault::Wrong);
+                if !report.failures.is_empty() && is_only_wrong && program.is_misaligned()? {
                     report = Report::default();
                     report.without_oracle.push((case.name.clone(), "it uses a misaligned pointer".into()));
                 }

@@ -3,6 +3,8 @@
 //! One file serves both sides: each defines every function under its own prefix and calls the other's. A file runs
 //! once with gcc as the peer, where a signature on which gcc and `llc` disagree is void, and once with clang.
 
+use fastrand::Rng;
+
 use super::case::{Case, Peer};
 use crate::toolchain::Target;
 use crate::{Result, cache, in_repository};
@@ -17,7 +19,8 @@ const PROMOTED: [&str; 6] = ["_Bool", "signed char", "unsigned char", "short", "
 
 pub fn cases(seed: usize, target: &Target) -> Result<[Case; 2]> {
     let text = std::fs::read_to_string(in_repository("tests/cases/support/signatures.h"))?;
-    let mut generator = Generator { state: seed as u64, has_int128: target.widest_integer >= 128, text, types: 0 };
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed as u64), has_int128: target.widest_integer >= 128, text, types: 0 };
     (0..PER_FILE).for_each(|number| generator.signature(number));
     let list: String = (0..PER_FILE).map(|number| format!(" X({number})")).collect();
     generator.text += &format!("#define SIGNATURES(X){list}\nMAIN\n");
@@ -29,7 +32,7 @@ pub fn cases(seed: usize, target: &Target) -> Result<[Case; 2]> {
     Ok([("gcc", false), ("clang", true)].map(|(name, by_clang)| Case {
         peer: Some(Peer { source: source.clone(), by_clang }),
         clang_flags: vec![["-O2", "-O1", "-O0"][seed % 3].to_owned()],
-        void_marker: Some("disagree"),
+        void_marker: (!by_clang).then_some("disagree"),
         ..Case::new(format!("{seed}-{name}"), source.clone())
     }))
 }
@@ -41,23 +44,15 @@ struct Type {
 }
 
 struct Generator {
-    state: u64,
+    rng: Rng,
     has_int128: bool,
     text: String,
     types: usize,
 }
 
 impl Generator {
-    /// SplitMix64.
-    fn random(&mut self) -> u64 {
-        self.state = self.state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ mixed >> 31
-    }
-
     fn below(&mut self, bound: usize) -> usize {
-        (self.random() % bound as u64) as usize
+        self.rng.usize(..bound)
     }
 
     /// `floats` of ten scalars are floating-point.
@@ -109,7 +104,7 @@ impl Generator {
     fn value(&mut self, variable: &str, of: &Type) -> (String, String) {
         let (mut set, mut check) = (String::new(), String::new());
         for (path, leaf) in &of.leaves {
-            let (high, low) = (self.random(), self.random());
+            let (high, low) = (self.rng.u64(..), self.rng.u64(..));
             let real = |bits: u64| format!("{}.25", bits as i16);
             let value = match *leaf {
                 "_Bool" => (low & 1).to_string(),

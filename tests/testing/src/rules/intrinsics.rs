@@ -63,6 +63,13 @@ pub fn test(target: &Target<'_>, spec: &Spec, filter: &Filter, report: &mut Repo
         text::compile_by_llc(target, &text, if target.tools.runner.is_empty() { "-mcpu=native" } else { &features })?;
     let run = |object: &[u8]| program::run(target.tools, object, &cases);
     let [expected, repeated] = [run(&theirs)?, run(&theirs)?];
+    for (place, outcomes) in places.iter().zip(&expected) {
+        if outcomes.iter().all(|outcome| matches!(outcome, Outcome::Signalled(_))) {
+            report.notes.push(format!("{place} traps in llc's code, so only the signal is compared"));
+        } else if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Returned(_))) {
+            report.failures.push(format!("{place}: llc's code never returns, so there is nothing to compare"));
+        }
+    }
     for level in [Level::O2, Level::Om1] {
         let found = run(&text::compile(target, &text, &Setting::new(machine, needed, needed, level))?.0)?;
         for (n, found) in found.iter().enumerate() {

@@ -1,13 +1,12 @@
 //! The rule tests trust the interpreter. This holds it to `llc`'s code, on the same kind of operands.
 
-use std::fmt::Write;
-
 use fastrand::Rng;
 use frazil::ir::{Function, Type, Value};
 use frazil::llvm::{self, ReadOptions};
 
 use super::case::{Case, Cell, Content};
 use super::program::{self, Outcome, Runnable};
+use super::text::{self, place, spelled};
 use super::trial;
 use crate::Tools;
 use crate::tools::{command, require};
@@ -16,20 +15,11 @@ const INTEGERS: [Type; 5] = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64
 const FLOATS: [Type; 3] = [Type::F32, Type::F64, Type::F80];
 const TRIALS: usize = 150;
 
-fn spelling(ty: Type) -> String {
-    match ty {
-        Type::F32 => "float".into(),
-        Type::F64 => "double".into(),
-        Type::F80 => "x86_fp80".into(),
-        _ => ty.to_string(),
-    }
-}
-
 /// The operands' type, the result's, and the instructions that compute `%r` from `%a`, `%b` and `%c`.
 fn operations() -> Vec<(Type, Type, String)> {
     let mut all = Vec::new();
     for ty in INTEGERS.into_iter().chain(FLOATS) {
-        let t = spelling(ty);
+        let t = spelled(ty);
         let mut add = |result, names: &str, text: &str| {
             all.extend(names.split(' ').map(|name| (ty, result, text.replace("NAME", name).replace("$T", &t))));
         };
@@ -62,7 +52,7 @@ fn operations() -> Vec<(Type, Type, String)> {
                 (false, true, _) => "sitofp uitofp",
                 (true, false, _) => "fptosi fptoui",
             };
-            add(to, names, &format!("%r = NAME $T %a to {}", spelling(to)));
+            add(to, names, &format!("%r = NAME $T %a to {}", spelled(to)));
         }
     }
     all
@@ -70,18 +60,13 @@ fn operations() -> Vec<(Type, Type, String)> {
 
 #[test]
 fn the_interpreter_agrees_with_llc() {
-    let (operations, mut text) = (operations(), String::new());
-    for (number, (ty, result, body)) in operations.iter().enumerate() {
-        writeln!(text, "define void @case{number}(ptr %area) {{").unwrap();
-        for (name, offset) in [("a", 0), ("b", 16), ("c", 32)] {
-            writeln!(text, "%at.{name} = getelementptr i8, ptr %area, i32 {offset}").unwrap();
-            writeln!(text, "%{name} = load {}, ptr %at.{name}", spelling(*ty)).unwrap();
-        }
-        writeln!(text, "{body}\n%out = getelementptr i8, ptr %area, i32 48").unwrap();
-        writeln!(text, "store {} %r, ptr %out\nret void\n}}", spelling(*result)).unwrap();
-    }
-    let table: Vec<_> = (0..operations.len()).map(|number| format!("ptr @case{number}")).collect();
-    writeln!(text, "@cases = global [{} x ptr] [{}]", table.len(), table.join(", ")).unwrap();
+    let operations = operations();
+    let body = |(ty, result, text): &(Type, Type, String)| {
+        let load = |(name, offset)| format!("{}%{name} = load {}, ptr %{name}.at\n", place(name, offset), spelled(*ty));
+        let loads = [("a", 0), ("b", 16), ("c", 32)].map(load).concat();
+        format!("{loads}{text}\n{}store {} %r, ptr %r.at", place("r", 48), spelled(*result))
+    };
+    let text = text::module(&Vec::from_iter(operations.iter().map(body)));
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("cases.ll"), &text).unwrap();
     let object = require(command(folder.path(), "llc-22 -mtriple=x86_64-linux-gnu -filetype=obj cases.ll -o -"));

@@ -13,6 +13,7 @@ pub fn spelled(ty: frazil::ir::Type) -> String {
     let lane = match (ty.lane().is_float(), ty.lane().bits()) {
         (true, 16) => "half".into(),
         (true, 32) => "float".into(),
+        (true, 80) => "x86_fp80".into(),
         (true, _) => "double".into(),
         (false, bits) => format!("i{bits}"),
     };

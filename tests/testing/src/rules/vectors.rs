@@ -36,7 +36,7 @@ fn feature_sets(machine: &Machine) -> Vec<(u64, u64)> {
     let least: std::collections::BTreeSet<_> = brought.map(|any| 1 << any.trailing_zeros()).collect();
     let switches = least.iter().sum();
     let sets = least.iter().map(|&bit| (bit, bit));
-    std::iter::once((switches, 0)).chain(sets).collect()
+    std::iter::once((switches, 0)).chain(sets).chain([(switches, switches)]).collect()
 }
 
 /// Runs one in `share` of the operations.
@@ -274,13 +274,16 @@ fn compare_with_interpreter(
         };
         let fault = runnables[n].trials.iter().zip(&outcomes[n]).find_map(fault);
         let name = operations[n].2.lines().last().unwrap_or_default();
+        if runnables[n].trials.is_empty() {
+            report.notes.push(format!("`{name}` is undefined for all the operands that were drawn"));
+        }
         report.failures.extend(fault.map(|fault| format!("`{name}` is wrong with {setting}\n{}\n{fault}", bodies[n])));
     }
     Ok(runnables.iter().filter(|runnable| !runnable.trials.is_empty()).count())
 }
 
 /// A call that passes five vectors among scalars, and its callee. The callee stores what it gets, and gives one back.
-fn call_and_callee(number: usize, ty: Type, (convention, is_variadic): (&str, bool)) -> (String, String) {
+fn call_and_callee(number: usize, ty: Type, is_variadic: bool) -> (String, String) {
     // Vectors lie in memory as integers of whole bytes.
     let held =
         Type::integer(ty.lane().bits().next_power_of_two().max(8)).and_then(|lane| Type::vector(lane, ty.lanes()));
@@ -316,8 +319,8 @@ fn call_and_callee(number: usize, ty: Type, (convention, is_variadic): (&str, bo
     ];
     let (types, named) =
         (params.map(|param| param.0).join(", "), params.map(|(ty, name)| format!("{ty} %{name}")).join(", "));
-    _ = write!(caller, "%r = call {convention} {own} ({types}{more}) @callee{number}({named})\n{}", store("r", 5));
-    (caller, format!("{convention} {own} @callee{number}({named}{more}) {{\n{callee}ret {own} %v3\n}}\n"))
+    _ = write!(caller, "%r = call {own} ({types}{more}) @callee{number}({named})\n{}", store("r", 5));
+    (caller, format!("{own} @callee{number}({named}{more}) {{\n{callee}ret {own} %v3\n}}\n"))
 }
 
 fn compare_calls(target: &Target<'_>, share: usize, report: &mut Report) -> Result<usize> {
@@ -334,11 +337,10 @@ fn compare_calls(target: &Target<'_>, share: usize, report: &mut Report) -> Resu
     for wanted in std::collections::BTreeSet::from([0, deciding]) {
         let setting = Setting::new(machine, if needed == 0 { deciding } else { wanted }, wanted, Level::O2);
         let flags = format!("-mcpu=generic -mattr={}", setting.changes);
-        let ways = [("ccc", false), ("ccc", true)];
-        let all = shapes(&lanes, &[1, 2, 3, 4, 5, 8, 9, 16, 32]).into_iter().flat_map(|ty| ways.map(|way| (ty, way)));
+        let all = shapes(&lanes, &[1, 2, 3, 4, 5, 8, 9, 16, 32]).into_iter().flat_map(|ty| [(ty, false), (ty, true)]);
         let mut all: Vec<_> = all.filter(|_| rng.usize(..share.min(3)) == 0).collect();
-        all.retain(|&(ty, way)| {
-            match text::compile(target, &format!("define {}", call_and_callee(0, ty, way).1), &setting) {
+        all.retain(|&(ty, is_variadic)| {
+            match text::compile(target, &format!("define {}", call_and_callee(0, ty, is_variadic).1), &setting) {
                 Err(refusal)
                     if ty.lane().is_float() && refusal.to_string().contains(&format!("the vector type {ty}")) =>
                 {
@@ -349,7 +351,7 @@ fn compare_calls(target: &Target<'_>, share: usize, report: &mut Report) -> Resu
             }
         });
         let (callers, callees): (Vec<_>, Vec<_>) =
-            all.iter().enumerate().map(|(n, &(ty, way))| call_and_callee(n, ty, way)).unzip();
+            all.iter().enumerate().map(|(n, &(ty, is_variadic))| call_and_callee(n, ty, is_variadic)).unzip();
         let declared: String = callees
             .iter()
             .map(|callee| format!("declare {}\n", callee.split(" {").next().unwrap_or_default()))
@@ -371,7 +373,7 @@ fn compare_calls(target: &Target<'_>, share: usize, report: &mut Report) -> Resu
             let wrong =
                 (0..all.len()).filter(|&n| found[n] != expected[n] || !matches!(found[n][0], Outcome::Returned(_)));
             let wrong: Vec<_> =
-                wrong.map(|n| format!("{}{}", all[n].0, if all[n].1.1 { " (variadic)" } else { "" })).collect();
+                wrong.map(|n| format!("{}{}", all[n].0, if all[n].1 { " (variadic)" } else { "" })).collect();
             if !wrong.is_empty() {
                 report.failures.push(format!("with {setting}, a {role} disagrees with llc's on {}", wrong.join(", ")));
             }
