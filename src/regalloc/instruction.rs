@@ -192,7 +192,8 @@ impl Allocator<'_> {
                     result.role == Role::TiedDef && operands.start + usize::from(result.detail) == position
                 };
                 let result = self.mir.operands[operands.clone()].iter().find(is_tied).map(|result| result.vreg());
-                let reg = self.take(result.unwrap_or(value), allowed, claims.locked | claims.reserved, 0);
+                let blocked = claims.locked | claims.reserved | result.map_or(0, |_| claims.clobbered);
+                let reg = self.take(result.unwrap_or(value), allowed, blocked, 0);
                 self.emit_load(value, reg);
                 if result.is_none() {
                     self.assign(value, reg, false);
@@ -258,7 +259,8 @@ impl Allocator<'_> {
         }
     }
 
-    /// A tied result takes its input's register. If the input lives on, one of the two gets a copy.
+    /// A tied result takes its input's register. If the input lives on, or another result must go there, one of
+    /// the two gets a copy.
     #[inline(never)]
     fn place_special_results(&mut self, operands: Range<usize>, results: Range<usize>, claims: &mut Claims) {
         for position in results {
@@ -287,11 +289,12 @@ impl Allocator<'_> {
     fn tie(&mut self, result: VReg, allowed: u64, input: usize, claims: &mut Claims) -> Reg {
         let (value, reg) = (self.mir.operands[input].vreg(), self.mir.operands[input].reg);
         let lives_on = self.occupied & !claims.dying & reg.bit() != 0;
-        if !lives_on && claims.results & reg.bit() == 0 {
+        let is_spoken_for = (claims.results | claims.clobbered) & self.units(result, reg) != 0;
+        if !lives_on && !is_spoken_for {
             return reg;
         }
         let blocked = claims.locked | claims.clobbered;
-        let can_stay = lives_on && claims.results & reg.bit() == 0;
+        let can_stay = lives_on && !is_spoken_for;
         let has_room = self.available(result, allowed, self.busy | blocked) != 0;
         if can_stay && !has_room && self.is_farthest(reg, self.available(result, allowed, blocked)) {
             self.write_back(reg);

@@ -4,6 +4,7 @@ mod addresses;
 mod allocation;
 mod analysis;
 mod arm;
+mod constraints;
 mod division;
 mod draft;
 mod patterns;
