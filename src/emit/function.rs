@@ -12,7 +12,7 @@ use crate::analyze::{Cfg, Edge, EdgeId, Node};
 use crate::built::{HAS_TEXT, HAS_TRACES};
 use crate::error::{Error, Result};
 use crate::index::Span;
-use crate::ir::{Function, Op, Symbol};
+use crate::ir::{Function, Symbol};
 use crate::mir::{Exit, MachineFunction, MachineInst, Role};
 use crate::options::{Level, Output};
 use crate::pipeline::Session;
@@ -81,7 +81,7 @@ impl Workspace {
     ) -> Result<Code> {
         let (machine, is_text) = (session.machine, HAS_TEXT && session.options.output == Output::Assembly);
         self.frame.lay_out(machine, mir)?;
-        self.layout.plan(cfg, mir);
+        self.layout.plan(function, cfg, mir);
         let mut data = std::mem::take(&mut mir.data);
         let mut emitter = Emitter::new(machine, features);
         (emitter.out, emitter.branches) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.branches));
@@ -219,16 +219,11 @@ impl Writer<'_> {
             return self.branch(self.mir.insts[block.insts.end as usize - 1], first_edge, next);
         }
         self.insts(block.insts);
+        // A jump, even one that goes nowhere, keeps the next label from having this block's address.
+        let needs_jump = self.function.blocks[cfg.nodes[node].block].is_distinct;
         match block.exit {
-            Exit::Jump => {
-                if self.function.op(self.function.terminator(cfg.nodes[node].block)) == Op::IndirectBranch
-                    && self.has_code(first_edge)
-                {
-                    self.emitter.bind(cfg.edge_label(first_edge).into());
-                }
-                self.follow(first_edge, next);
-            }
-            Exit::Invoke => self.follow(first_edge, next),
+            Exit::Jump | Exit::Invoke => self.follow(first_edge, next.filter(|_| !needs_jump)),
+            Exit::Nowhere if needs_jump => self.emitter.inst(self.machine.hooks.jump, &[node.0.into()]),
             Exit::Indirect => {
                 self.detours.extend(cfg.successors(node).filter(|&edge| !self.mir.edges[edge].insts.is_empty()))
             }

@@ -2,6 +2,7 @@
 
 use crate::analyze::{Cfg, EdgeId, Node};
 use crate::index::IdVec;
+use crate::ir::Function;
 use crate::mir::{Exit, MachineFunction};
 
 #[derive(Default)]
@@ -14,7 +15,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn plan(&mut self, cfg: &Cfg, mir: &MachineFunction) {
+    pub fn plan(&mut self, function: &Function, cfg: &Cfg, mir: &MachineFunction) {
         self.landings.reset(cfg.nodes.len(), Node(0));
         for node in cfg.nodes.ids().rev() {
             self.landings[node] = node;
@@ -24,6 +25,7 @@ impl Layout {
                 && block.insts.is_empty()
                 && mir.edges[edge].insts.is_empty()
                 && !cfg.is_header(node)
+                && !function.blocks[cfg.nodes[node].block].is_distinct
             {
                 let to = cfg.edges[edge].to;
                 // The target of a backward edge is a header, which always stays.

@@ -137,6 +137,8 @@ pub struct BlockData {
     pub phi_name: Block,
     /// Whether the block is known to run rarely.
     pub cold: bool,
+    /// Whether its address must differ from every other block's, even if it does nothing.
+    pub is_distinct: bool,
     /// Its clauses, if it is a landing pad.
     pub pad: Option<PadId>,
 }

@@ -5,7 +5,7 @@ use crate::index::Span;
 use crate::ir::{Block, Function, Op, Predicate, Successor, Tail, Type, Value};
 
 /// Leaves each block the target of at most one `indirect_branch`, so that the block's address can be that of the
-/// edge. Any other such branch first compares its address with that of the block.
+/// edge. Any other such branch first compares its address with that of the block, so no two targets may share one.
 pub fn separate_indirect_branches(function: &mut Function) {
     let is_indirect = |function: &Function, block| function.op(function.terminator(block)) == Op::IndirectBranch;
     if function.blocks.ids().filter(|&block| is_indirect(function, block)).nth(1).is_none() {
@@ -21,6 +21,7 @@ pub fn separate_indirect_branches(function: &mut Function) {
             *owner = block.min(*owner);
             *owner != block
         });
+        shared.iter().chain(&own).for_each(|target| function.blocks[target.block].is_distinct = true);
         if shared.is_empty() {
             continue;
         }

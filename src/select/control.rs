@@ -19,7 +19,7 @@ impl Selector<'_> {
                 Exit::Nowhere
             }
             _ if edges == 0 => Exit::Nowhere,
-            _ if edges == 1 => Exit::Jump,
+            _ if edges == 1 && op != Op::IndirectBranch => Exit::Jump,
             Op::JumpTable => {
                 self.lower_jump_table(terminator);
                 Exit::Indirect
