@@ -61,5 +61,8 @@ fn memory_and_mappings_stay_flat() {
     println!("mappings, their bytes and resident bytes: {early:?} after a tenth, {late:?} at the end");
     assert_eq!(late[0], early[0]);
     // One byte lost in each cycle would be more than this.
-    assert!((1..3).all(|measure| late[measure] <= early[measure] + (512 << 10)));
+    let is_flat = |measure: usize| late[measure] <= early[measure] + (512 << 10);
+    assert!(is_flat(1));
+    // The resident bytes of an emulated process include the emulator's translation of all code that it ever ran.
+    assert!(is_flat(2) || std::env::var_os("EMULATED").is_some());
 }
