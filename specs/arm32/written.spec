@@ -83,7 +83,7 @@ inst DATA_SHIFTED_BY<op: data_operations, s: 0 | 1>(dst: result_kind(op), a: cor
   asm    "{op}{flags_letter(op, s)} {leading(op, dst, a)}, {b}, {shift_name(code)} {amount}"
   bits   1110 000 op.opcode:4 s:1 input_field(op, a):4 result_field(op, dst, a):4 amount:4 0 code:2 1 b:4
 
-inst ANY_SHIFT_IMM<code: 0 | 1 | 2 | 3, s: 0 | 1>(out dst: core, a: core, amount: shift_amount(code))
+inst ANY_SHIFT_IMM<code: (0..3), s: 0 | 1>(out dst: core, a: core, amount: shift_amount(code))
   asm    "{shift_name(code)}{if s == 1 { "s" } else { "" }} {dst}, {a}, #{amount}"
   also   "{shift_name(code)}{if s == 1 { "s" } else { "" }} {dst}, #{amount}" if a == dst
   also   "mov{if s == 1 { "s" } else { "" }} {dst}, {a}, {shift_text(code, amount)}"

@@ -101,7 +101,7 @@ inst FLOAT_LIST<is_load: 0 | 1, is_down: 0 | 1, t: short_floats>(base: core, ste
 fn element_step_text(way) = if way == 15 { "" } else if way == 13 { "!" } else { ", {gpr<i32>(way)}" }
 fn element_list_kind(count) = 0x2_6A_70 >> 4 * count & 15
 
-inst ELEMENT_LIST<is_load: 0 | 1, size: 0 | 1 | 2 | 3>(registers: list(vfp<f64>), base: core, way: nibble) if neon
+inst ELEMENT_LIST<is_load: 0 | 1, size: (0..3)>(registers: list(vfp<f64>), base: core, way: nibble) if neon
   asm      "v{if is_load == 1 { "ld" } else { "st" }}1.{8 << size} \{{registers}\}, [{base}]{element_step_text(way)}"
   requires is_run(registers) && popcount(registers) <= 4
   bytes    let first = ctz(registers)

@@ -87,8 +87,8 @@ inst COPY_WORDS(to: gpr<i32>, from: gpr<i32>, inout size: gpr<i32>, temp piece: 
     ALU_IMM<sub, i32>(size, 4); CMP_IMM<i32>(size, 4); JCC(cc.g, again)
     MOV<i32>(piece, [from]); STORE<i32>([to], piece)
 
-inst PREFETCH<locality: 0 | 1 | 2 | 3>(at: mem<i8>)
+inst PREFETCH<locality: (0..3)>(at: mem<i8>)
   asm    "prefetch{if locality == 0 { "nta" } else { "t{3 - locality}" }} {at}"
   bytes  escaped(i32, 0x18, -locality & 3, at)
 
-rule<locality: 0 | 1 | 2 | 3> prefetch(p, hint) if hint & 3 == locality => PREFETCH<locality>([p])
+rule<locality: (0..3)> prefetch(p, hint) if hint & 3 == locality => PREFETCH<locality>([p])

@@ -191,7 +191,9 @@ impl Checker {
             let mut extended = Vec::new();
             for scope in scopes {
                 let choices: Vec<_> = choices.split("|").into_iter().cloned().collect();
-                for (member, span) in self.eval_members(&choices, &scope)? {
+                let members = self.eval_members(&choices, &scope)?.into_iter();
+                for (member, span) in members.flat_map(|(member, span)| spelled_out(member).map(move |one| (one, span)))
+                {
                     self.key(&member, span)?;
                     if extended.len() == MAX_MEMBERS {
                         return fault(
@@ -466,4 +468,14 @@ pub fn check_count(span: Span, given: usize, wanted: usize) -> Checked<()> {
         format!("this takes {}, not {given}", counted(wanted, "argument")),
         if given < wanted { "add what is missing" } else { "remove the rest" },
     )
+}
+
+/// Each number of a range, or else the value itself.
+fn spelled_out(value: Val) -> Box<dyn Iterator<Item = Val>> {
+    match value {
+        Val::Kind(OperandKind::Immediate(range)) if range.condition == Term::TRUE => {
+            Box::new((range.min..=range.max).map(Val::constant))
+        }
+        single => Box::new(std::iter::once(single)),
+    }
 }

@@ -76,6 +76,7 @@ fn what_grows_without_bound_is_refused() {
         (doubled("x | x", "i32"), "expands too far"),
         (doubled("\"{x}{x}\"", "1"), "expands too far"),
         (format!("const huge = 1\nrule<{}> i32 add(a, 77) => a", family.join(", ")), "more than 50000 members"),
+        ("const huge = 1\nrule<n: (0..0x7FFF_FFFF_FFFF)> i32 add(a, n) => a".into(), "more than 50000 members"),
         ("const huge = 1\ninclude \"../toy/toy.spec\"".into(), "already included"),
     ];
     for (entries, words) in cases {
