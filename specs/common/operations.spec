@@ -331,6 +331,12 @@ op got_base() -> word is optional
 op push_result(value: S) for S: any is effectful optional
 ## Takes one of a convention's `stacked_results`.
 op pop_result() -> T for T: any is effectful optional
+## Puts a vector above the 128 bits of a register, to cross a call. Moves, spills and constants must leave it there.
+op set_upper_half(half: S, register: int) for S: vector is effectful optional
+## What has crossed a call above the 128 bits of a register. Taking it changes no such half.
+op upper_half(register: int) -> T for T: vector is effectful optional
+## Says that no register's upper half is wanted any longer.
+op drop_upper_halves() is effectful optional
 ## Fills a `va_list` from where the unnamed arguments are: among the saved registers, the first integer and the first float being at the given offsets, and on the stack.
 op fill_va_list(list: word, saved: word, integers: i32, floats: i32, stack: word) is effectful
 

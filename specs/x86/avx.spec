@@ -3,6 +3,23 @@
 fn size_bit(t) = if t.bits == 64 || t == v2f64 || t == v2i64 { i64 } else { i32 }
 fn joined_lows(a, b) = PACKED<punpcklqdq>(a, b)
 
+# The upper halves of `ymm` registers, in calls. SSE's instructions leave them alone, but slow down until they are cleared.
+
+const passing_registers = 0..7
+
+inst SET_UPPER_HALF<n: passing_registers>(src: vector_or_memory) if avx
+  asm    "vinsertf128 $1, {src}, %ymm{n}, %ymm{n}"
+  bytes  vex_of_length(true, i32, 1, 3, 0x18, n, n, src) 01
+
+## Into memory, since writing a register would clear that one's upper half.
+inst TAKE_UPPER_HALF<n: passing_registers>(out dst: mem<v2i64>) if avx
+  asm    "vextractf128 $1, %ymm{n}, {dst}"
+  bytes  vex_of_length(true, i32, 1, 3, 0x19, n, 0, dst) 01
+
+rule<n: passing_registers> set_upper_half(a: v2i64, n) => SET_UPPER_HALF<n>(a)
+rule<n: passing_registers> v2i64 upper_half(n) => TAKE_UPPER_HALF<n>()
+rule drop_upper_halves() if avx => BARE<vzeroupper>()
+
 # Fused products. The digits say which operands are multiplied, and then which is added, counting from `dst`.
 
 table fused_orders(digits, opcode)
@@ -90,7 +107,7 @@ rule in_bits(v2i64, 512) intrinsic("x86.pclmulqdq.512", a: in_bits(v2i64, 512), 
 rule<op: sign_gatherers> i32 intrinsic("x86.{op.wide}", a: twice(op.as_float)) =>
   or(shl(SIGNS<op>(a.high), op.type.lanes), SIGNS<op>(a.low))
 rule twice(v16i8) effectful_intrinsic("x86.avx.ldu.dq.256", p: word) => (LDDQU([p]), LDDQU([p + 16]))
-# No instruction here sets a bit in the upper half of a register, so there is none to clear.
+# The upper halves are cleared after each use, so there is nothing to do.
 rule effectful_intrinsic("x86.avx.vzeroupper") => 0
 
 inst TO_HALVES(out dst: vector, src: xmm<v4f32>, mode: byte) if f16c

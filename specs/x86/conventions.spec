@@ -12,7 +12,8 @@ convention c fast cold sysv64 if word == i64
   stack_align 16
   slot_align f80 all_vectors: 16
   vectors widened
-  wider_vectors_with avx
+  upper_halves_with avx
+  wider_vectors_with avx512f
   red_zone 128
   extends_to i32
   wide_integers whole
@@ -67,7 +68,8 @@ convention variadic_c if word == i32
   slot_align all_vectors: 16
   vectors widened
   vectors_need stated_sse2
-  wider_vectors_with avx
+  upper_halves_with avx
+  wider_vectors_with avx512f
 
 convention c cold = variadic_c if word == i32
   arguments all_vectors: xmm0..xmm2

@@ -10,7 +10,7 @@ feature ssse3 = sse3
 feature sse41 "sse4.1" = ssse3
 feature crc32
 feature sse42 "sse4.2" = sse41 && crc32
-## Only registers of 128 bits are used. With it, LLVM passes vectors of 256 bits in wider ones.
+## Registers of 256 bits are used only to cross calls, and those of `avx512f` not at all.
 feature avx = sse42
 feature avx2 = avx
 feature fma3 "fma" = avx
@@ -29,6 +29,7 @@ feature cx16
 
 const level2 = sse42 && popcnt && cx16
 const level3 = level2 && avx2 && fma3 && f16c && lzcnt && bmi && bmi2
+const level4 = level3 && avx512f
 
 cpu "generic" "i686" "i586" "i486" "i386" = sse2
 cpu "x86-64" "k8" "opteron" "athlon64" "pentium4" "pentium-m" = stated_sse2
@@ -42,7 +43,7 @@ cpu "sandybridge" "corei7-avx" "ivybridge" "core-avx-i" = level2 && avx
 cpu "silvermont" "goldmont" "goldmont-plus" "tremont" = level2
 cpu "bdver1" = level2 && avx && lzcnt
 cpu "bdver2" "bdver3" "btver2" = level2 && avx && lzcnt && bmi
-cpu "x86-64-v3" "x86-64-v4" "haswell" "core-avx2" "broadwell" "skylake" "skylake-avx512" "cascadelake" = level3
-cpu "cooperlake" "cannonlake" "icelake-client" "icelake-server" "rocketlake" "tigerlake" "alderlake" = level3
-cpu "raptorlake" "meteorlake" "arrowlake" "sapphirerapids" "emeraldrapids" "graniterapids" = level3
-cpu "bdver4" "znver1" "znver2" "znver3" "znver4" "znver5" = level3
+cpu "x86-64-v3" "haswell" "core-avx2" "broadwell" "skylake" "alderlake" "raptorlake" "meteorlake" "arrowlake" = level3
+cpu "bdver4" "znver1" "znver2" "znver3" = level3
+cpu "x86-64-v4" "skylake-avx512" "cascadelake" "cooperlake" "cannonlake" "icelake-client" "icelake-server" = level4
+cpu "rocketlake" "tigerlake" "sapphirerapids" "emeraldrapids" "graniterapids" "znver4" "znver5" = level4

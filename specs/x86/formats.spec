@@ -110,8 +110,12 @@ format direct_access(t, opcode, m)
 format immediate(t, value)
   if t == i8 { [value:s8] } else if t == i16 { [value:s16] } else { [value:s32] }
 
-## The three-byte VEX prefix of a 128-bit or general-register instruction, and what follows it.
-format vex(t, prefix, map, opcode, reg, extra, rm)
+## The three-byte VEX prefix, and what follows it.
+format vex_of_length(is_256, t, prefix, map, opcode, reg, extra, rm)
   let x = if rm is memory { rm.index[3] } else { 0 }
   let b = if rm is memory { rm.base[3] } else { rm[3] }
-  C4 [(~reg)[3] (~x)[0] (~b)[0] map:5] [(t == i64):1 (~extra)[3:0] 0 prefix:2] [opcode:8] modrm(reg, rm)
+  C4 [(~reg)[3] (~x)[0] (~b)[0] map:5] [(t == i64):1 (~extra)[3:0] is_256:1 prefix:2] [opcode:8] modrm(reg, rm)
+
+## That of a 128-bit or general-register instruction.
+format vex(t, prefix, map, opcode, reg, extra, rm)
+  vex_of_length(false, t, prefix, map, opcode, reg, extra, rm)

@@ -36,6 +36,8 @@ pub enum Passing {
     StructReturn,
     /// The static chain of a nested function.
     Nest,
+    /// The second half of a vector of 256 bits. It shares a register with the value before it, or follows that on the stack.
+    UpperHalf,
 }
 
 /// How a value relates to the ones that follow it in a signature.
@@ -58,10 +60,17 @@ pub struct Param {
     pub grouping: Grouping,
     /// Asks for a register under conventions that would use the stack.
     pub in_register: bool,
-    /// The alignment of the `ByValue` bytes, or of the whole that a group was split from.
+    /// The alignment of the `ByValue` bytes, or of the whole that a group or an `UpperHalf` was split from.
     pub align_log2: u8,
     /// Bytes for `ByValue`; values for the first of a group.
     pub size: u32,
+}
+
+impl Param {
+    /// The alignment that it asks of the arguments on the stack, whatever the convention's is.
+    pub fn stack_align_log2(&self) -> u8 {
+        if matches!(self.passing, Passing::ByValue | Passing::UpperHalf) { self.align_log2.min(30) } else { 0 }
+    }
 }
 
 impl From<Type> for Param {

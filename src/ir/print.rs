@@ -282,6 +282,7 @@ fn passing(param: &Param) -> impl Display {
             Passing::ByValue => write!(f, " by_value({}, align {align})", param.size),
             Passing::StructReturn => f.write_str(" struct_return"),
             Passing::Nest => f.write_str(" nest"),
+            Passing::UpperHalf => f.write_str(" upper_half"),
         }?;
         match param.grouping {
             Grouping::Alone => Ok(()),

@@ -146,8 +146,11 @@ impl Rebuild<'_> {
                 let size = self.count(Span::new(index, index + param.size as usize), op)?;
                 first = Param { grouping: Grouping::Members, size, align_log2: param.align_log2, ..first };
             }
-            self.out.function.param_pool.push(first);
-            self.out.function.param_pool.extend(std::iter::repeat_n(word, count - 1));
+            let carriers = std::iter::once(first).chain(std::iter::repeat_n(word, count - 1));
+            let carriers = Span::append(&mut self.out.function.param_pool, carriers);
+            if self.step == Step::Vectors {
+                self.out.pair_pieces(carriers);
+            }
         }
         Ok(Span::new(start, self.out.function.param_pool.len()))
     }

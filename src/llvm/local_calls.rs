@@ -1,8 +1,8 @@
 //! Gives the fast convention to local functions that take or return long vectors, as LLVM's optimizer would have.
 //!
-//! A target may refuse such a vector in the C convention, where it belongs in a register that the specs lack. A function
-//! that is only ever called by name, from its own module, need agree with no other compiler. To know which those are,
-//! every body is read once beforehand, but only in a module that has a candidate.
+//! In the C convention such a vector belongs in a wide register, which it takes time to fill or which the specs lack. A
+//! function that is only ever called by name, from its own module, need agree with no other compiler. To know which
+//! those are, every body is read once beforehand, but only in a module that has a candidate.
 
 use rustc_hash::FxHashSet;
 

@@ -23,7 +23,6 @@ impl Layout {
     pub fn new(machine: &Machine, signature: &Signature, pool: &[Param]) -> Result<Self> {
         let convention = machine.convention_of(signature)?;
         let results = convention.assign_results(machine, &pool[signature.results.range()]);
-        let named = signature.fixed_params.map_or(signature.params.len(), |count| count as usize);
         let hidden = results.is_none().then(|| Param { passing: Passing::StructReturn, ..machine.word.into() });
         let mut preserved = convention.preserved & !results.as_ref().map_or(0, |results| results.used);
         let first_result = convention.results[machine.word.index()].first().map_or(0, |register| register.bit());
@@ -34,7 +33,12 @@ impl Layout {
         Ok(Self {
             convention,
             preserved,
-            params: convention.assign_params(machine, hidden, &pool[signature.params.range()], named)?,
+            params: convention.assign_params(
+                machine,
+                hidden,
+                &pool[signature.params.range()],
+                signature.fixed_params,
+            )?,
             results,
         })
     }
@@ -45,7 +49,7 @@ pub(super) fn result_offsets(results: &[Param]) -> (SmallVec<[i64; 8]>, i64) {
     let mut end = 0u32;
     let place = |result: &Param| {
         let size = result.ty.bytes().next_power_of_two();
-        end = end.next_multiple_of(size) + size;
+        end = end.next_multiple_of(if result.ty.is_vector() { size.max(1 << result.align_log2) } else { size }) + size;
         i64::from(end - size)
     };
     (results.iter().map(place).collect(), end.into())
@@ -118,9 +122,10 @@ impl Selector<'_> {
             .results
             .is_none()
             .then(|| self.scratch(result_offsets(self.function.params(site.signature.results)).1));
-        if let Some((area, first)) = result_area.zip(self.function.params(site.signature.results).first().copied()) {
-            let slot = self.function.insts[area].slot();
-            self.function.slots[slot].align_log2 = self.function.slots[slot].align_log2.max(first.align_log2);
+        if let Some(area) = result_area {
+            let (slot, results) = (self.function.insts[area].slot(), self.function.params(site.signature.results));
+            let aligns = results.iter().map(|result| result.align_log2);
+            self.function.slots[slot].align_log2 = aligns.fold(self.function.slots[slot].align_log2, u8::max);
         }
         arguments.extend(result_area.map(|area| (self.machine.word.into(), area)));
         arguments.extend(
@@ -178,6 +183,9 @@ impl Selector<'_> {
             self.adjust_stack(reserved - i64::from(layout.params.freed_bytes));
             in_words.iter().for_each(|(result, words)| self.float_from_words(*result, words));
             self.take_results(call, &site, &layout, result_area);
+            if layout.params.has_upper_halves || layout.results.is_some_and(|results| results.has_upper_halves) {
+                self.operation(Op::DropUpperHalves, 0, Type::VOID, &[]);
+            }
         }
     }
 
@@ -188,7 +196,7 @@ impl Selector<'_> {
             outgoing.size = outgoing.size.max(bytes.into());
             return 0;
         }
-        let reserved = i64::from(bytes.next_multiple_of(self.own.convention.stack_align));
+        let reserved = i64::from(bytes.next_multiple_of(self.own.stack_align));
         self.adjust_stack(-reserved);
         reserved
     }
@@ -218,14 +226,9 @@ impl Selector<'_> {
 
     /// Pushes the integers, the last first, and makes room for anything else. Gives how far the stack has grown.
     fn push_arguments(&mut self, arguments: &[(Param, Value)], layout: &Layout) -> i64 {
-        let align = arguments
-            .iter()
-            .filter(|(param, _)| param.passing == Passing::ByValue)
-            .map(|(param, _)| 1 << param.align_log2.min(30));
-        let (total, folded_loads) = (
-            layout.params.stack_bytes.next_multiple_of(align.fold(layout.convention.stack_align, u32::max)),
-            self.folds_loads,
-        );
+        let aligns = arguments.iter().map(|(param, _)| 1 << param.stack_align_log2());
+        let total = layout.params.stack_bytes.next_multiple_of(aligns.fold(layout.convention.stack_align, u32::max));
+        let folded_loads = self.folds_loads;
         let mut top = i64::from(total);
         for (&(param, value), &location) in arguments.iter().zip(&layout.params.locations).rev() {
             let Location::Stack(offset) = location else { continue };
@@ -267,9 +270,8 @@ impl Selector<'_> {
     fn store_argument(&mut self, area: SlotId, offset: u32, param: Param, value: Value) {
         let place = self.function.slot_address(area, offset as i32);
         self.track(place);
+        self.function.slots[area].align_log2 = self.function.slots[area].align_log2.max(param.stack_align_log2());
         if param.passing == Passing::ByValue {
-            let align_log2 = &mut self.function.slots[area].align_log2;
-            *align_log2 = param.align_log2.max(*align_log2);
             self.copy_without_call(place, value, param.size.into());
         } else {
             self.operation(Op::Store, self.machine.word.bytes().ilog2() as u8, Type::VOID, &[place, value]);
@@ -289,6 +291,7 @@ impl Selector<'_> {
                     floats += i64::from(!self.ty(value).is_integer());
                     operands.push(fixed(Role::Use, self.need(value), register));
                 }
+                Location::UpperHalf(register) => self.set_upper_half(register, value),
                 Location::Words(registers) => operands.extend(self.float_to_words(value, registers)),
                 Location::Split { first, count } => {
                     let registers = &self.word_registers(layout.convention)[first.into()..][..count.into()];
@@ -315,6 +318,14 @@ impl Selector<'_> {
         if ty.is_integer() && ty.bits() < wide.bits() { self.operation(op, 0, wide, &[value]) } else { value }
     }
 
+    pub(super) fn set_upper_half(&mut self, register: Reg, half: Value) {
+        self.operation(Op::SetUpperHalf, self.machine.number_of(register, self.ty(half)), Type::VOID, &[half]);
+    }
+
+    pub(super) fn upper_half(&mut self, register: Reg, ty: Type) -> Value {
+        self.operation(Op::UpperHalf, self.machine.number_of(register, ty), ty, &[])
+    }
+
     fn take_results(&mut self, call: Value, site: &CallSite, layout: &Layout, area: Option<Value>) {
         let offsets = area.map(|_| result_offsets(self.function.params(site.signature.results)).0);
         for n in 0..site.signature.results.len() {
@@ -322,6 +333,9 @@ impl Selector<'_> {
             let value = match (&layout.results, area.zip(offsets.as_ref())) {
                 (Some(places), _) if places.locations[n] == Location::Stacked => {
                     self.operation(Op::PopResult, 0, ty, &[])
+                }
+                (Some(places), _) if let Location::UpperHalf(register) = places.locations[n] => {
+                    self.upper_half(register, ty)
                 }
                 (_, Some((area, offsets))) => {
                     let place = self.offset_address(area, offsets[n]);

@@ -25,6 +25,8 @@ pub(super) struct OwnSignature {
     save_area: Value,
     got_base: Value,
     pub preserved: u64,
+    /// In a dynamic frame, the stack pointer moves by multiples of this.
+    pub stack_align: u32,
     /// The registers that may hold unnamed arguments, with their values on entry, once a `musttail` call needs them.
     unnamed: Vec<(Reg, Value)>,
 }
@@ -38,6 +40,7 @@ impl OwnSignature {
         Ok(Self {
             convention,
             preserved,
+            stack_align: convention.stack_align,
             unnamed: Vec::new(),
             params,
             results,
@@ -86,6 +89,15 @@ impl Selector<'_> {
         }
     }
 
+    /// A frame of fixed size is aligned for all its calls at once. Any other must stay so as it grows.
+    pub(super) fn align_moving_stack(&mut self) {
+        if self.mir.frame.is_dynamic {
+            let arguments = self.function.calls.iter().flat_map(|site| self.function.params(site.signature.params));
+            let aligns = arguments.map(|param| 1 << param.stack_align_log2());
+            self.own.stack_align = aligns.fold(self.own.stack_align, u32::max);
+        }
+    }
+
     pub(super) fn incoming_address(&mut self, offset: i32) -> Value {
         let address = self.function.slot_address(self.own.incoming, offset);
         self.track(address)
@@ -102,7 +114,7 @@ impl Selector<'_> {
 
     pub(super) fn lower_entry(&mut self) {
         let (mut operands, mut on_stack) = (SmallVec::<[Operand; 16]>::new(), SmallVec::<[_; 8]>::new());
-        let (mut saved, mut in_words) = (SmallVec::<[_; 16]>::new(), Vec::new());
+        let (mut saved, mut in_words, mut upper_halves) = (SmallVec::<[_; 16]>::new(), Vec::new(), Vec::new());
         for index in 0..self.own.values.len() {
             let value = self.own.values[index];
             match self.own.params.locations[index] {
@@ -118,6 +130,7 @@ impl Selector<'_> {
                 Location::Register(register) => operands.push(fixed(Role::Def, value, register)),
                 Location::Stack(offset) => on_stack.push((value, offset)),
                 Location::Words(registers) => in_words.push((value, self.receive_words(&registers))),
+                Location::UpperHalf(register) => upper_halves.push((value, register)),
                 Location::Stacked => {}
             }
         }
@@ -133,6 +146,13 @@ impl Selector<'_> {
         }
         operands.extend(self.own.unnamed.iter().map(|&(register, value)| fixed(Role::Def, value, register)));
         self.push_core(FormId::ENTRY, &operands);
+        for (value, register) in upper_halves {
+            let half = self.upper_half(register, self.ty(value));
+            self.define(value, &[half]);
+        }
+        if self.own.params.has_upper_halves {
+            self.operation(Op::DropUpperHalves, 0, Type::VOID, &[]);
+        }
         in_words.iter().for_each(|(value, words)| self.float_from_words(*value, words));
         for (value, area, offset) in saved {
             let place = self.offset_address(area, offset);
@@ -228,6 +248,7 @@ impl Selector<'_> {
                 match locations[n] {
                     Location::Register(_) if self.is(value, Op::Undef) => {}
                     Location::Register(register) => operands.push(fixed(Role::Use, self.need(value), register)),
+                    Location::UpperHalf(register) => self.set_upper_half(register, value),
                     Location::Words(registers) => operands.extend(self.float_to_words(value, registers)),
                     _ => _ = self.operation(Op::PushResult, 0, Type::VOID, &[value]),
                 }
@@ -260,7 +281,7 @@ impl Selector<'_> {
             Op::StackSave => self.read_register(machine.stack_pointer),
             Op::StackRestore => return self.write_stack_pointer(inst.args[0]),
             _ => {
-                let align = i64::from(self.own.convention.stack_align).max(1 << inst.attribute.min(32));
+                let align = i64::from(self.own.stack_align).max(1 << inst.attribute.min(32));
                 let (old, mask) = (self.read_register(machine.stack_pointer), self.word_constant(-align));
                 let lowered = self.operation(Op::Sub, 0, machine.word, &[old, inst.args[0]]);
                 let aligned = self.operation(Op::And, 0, machine.word, &[lowered, mask]);

@@ -194,6 +194,7 @@ impl Workspace {
         };
         selector.prepare();
         selector.start_protecting(given);
+        selector.align_moving_stack();
         cfg.nodes.ids().rev().for_each(|node| selector.select_block(node));
         if selector.fault.is_none() {
             selector.linearize();

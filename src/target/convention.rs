@@ -31,7 +31,9 @@ pub struct CallingConvention {
     pub vectors: super::VectorPassing,
     /// Without all of these features, vectors go lane by lane.
     pub vectors_need: u64,
-    /// With any of these, a vector of more than 128 bits would go in a register that the specs lack.
+    /// With any of these, a register takes 256 bits of a vector.
+    pub upper_halves_with: u64,
+    /// With any of these, a vector that takes several registers would go in a wider one, which the specs lack.
     pub wider_vectors_with: u64,
     pub float_count: Reg,
     pub returns_struct_address: bool,
@@ -90,6 +92,8 @@ pub enum Variadic {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
     Register(Reg),
+    /// Above the 128 bits of this register.
+    UpperHalf(Reg),
     /// At this offset from the stack pointer of the call.
     Stack(u32),
     /// One of the convention's `stacked_results`.
@@ -111,6 +115,7 @@ pub struct Assignment {
     pub stack_bytes: u32,
     /// How many of those the callee takes off the stack.
     pub freed_bytes: u32,
+    pub has_upper_halves: bool,
 }
 
 /// How many results a target's `push_result` can hold.
@@ -150,6 +155,14 @@ impl Assignment {
         self.locations.push(Location::Register(register));
     }
 
+    /// Places an upper half, if the lower one has a register.
+    fn share_register(&mut self) -> bool {
+        let Some(&Location::Register(register)) = self.locations.last() else { return false };
+        self.locations.push(Location::UpperHalf(register));
+        self.has_upper_halves = true;
+        true
+    }
+
     pub(super) fn take_stack(&mut self, bytes: u32, align: u32) -> Result<()> {
         let offset = u64::from(self.stack_bytes).next_multiple_of(align.into());
         if offset + u64::from(bytes) > MAX_ARGUMENT_BYTES {
@@ -163,13 +176,13 @@ impl Assignment {
 
 impl CallingConvention {
     /// Places the parameters. `hidden` is the address of results that do not fit in registers, and goes first.
-    /// The first `named` of `params` are declared.
+    /// Of a variadic function's `params`, the first `named` are declared.
     pub fn assign_params(
         &self,
         machine: &Machine,
         hidden: Option<Param>,
         params: &[Param],
-        named: usize,
+        named: Option<u32>,
     ) -> Result<Assignment> {
         if self.adjacent_groups {
             return self.assign_adjacent(machine, hidden, params);
@@ -186,7 +199,10 @@ impl CallingConvention {
                 places.take_register(machine, register, param.ty);
                 continue;
             }
-            let is_named = index < named + usize::from(hidden.is_some());
+            if param.passing == Passing::UpperHalf && places.share_register() {
+                continue;
+            }
+            let is_named = named.is_none_or(|named| index < named as usize + usize::from(hidden.is_some()));
             let (ty, mut align) = (param.ty, word.max(self.slot_align[param.ty.index()]));
             let own_align = 1u32.checked_shl(param.align_log2.into()).unwrap_or(u32::MAX);
             let requested =
@@ -215,12 +231,18 @@ impl CallingConvention {
             {
                 (words_on_stack, align) = (2, align.max(own_align));
             }
+            let next = params.get(index + usize::from(hidden.is_none()));
+            if let Some(upper) = next.filter(|next| next.passing == Passing::UpperHalf) {
+                // A variadic function takes every such vector on the stack.
+                (align, first) = (1 << upper.align_log2, first.filter(|_| named.is_none()));
+            }
             match (param.passing, first) {
                 (Passing::ByValue, _) => {
                     places.take_stack(param.size.max(1).saturating_add(word - 1) / word * word, align.max(own_align))?
                 }
                 (Passing::Nest, _) if self.nest.is_some() => places.take_register(machine, self.nest, ty),
                 (Passing::StructReturn, _) if self.struct_address_on_stack => places.take_stack(word, align)?,
+                (Passing::UpperHalf, _) => places.take_stack(ty.bytes(), align)?,
                 (_, Some(register)) if words_on_stack == 0 => places.take_register(machine, register, ty),
                 _ => {
                     words_on_stack = words_on_stack.max(1) - 1;
@@ -243,8 +265,10 @@ impl CallingConvention {
             return None;
         }
         let mut places = Assignment::default();
-        for &Param { ty, in_register, .. } in results {
-            if self.stacked_results.contains(ty) && (!in_register || self.results[ty.index()].is_empty()) {
+        for &Param { ty, in_register, passing, .. } in results {
+            if passing == Passing::UpperHalf {
+                places.share_register();
+            } else if self.stacked_results.contains(ty) && (!in_register || self.results[ty.index()].is_empty()) {
                 places.locations.push(Location::Stacked);
             } else if self.adjacent_groups && self.results[ty.index()].is_empty() {
                 self.result_in_words(machine, &mut places, ty)?;

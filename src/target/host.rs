@@ -10,7 +10,7 @@ pub fn host_features() -> Vec<(&'static str, bool)> {
     }
     detect!(
         ["sse" "sse2" "sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "lzcnt" "bmi2" "movbe" "adx" "avx" "avx2" "fma" "f16c"
-        "aes" "sha"] "bmi" = "bmi1" "cx16" = "cmpxchg16b" "pclmul" = "pclmulqdq" "crc32" = "sse4.2"
+        "avx512f" "aes" "sha"] "bmi" = "bmi1" "cx16" = "cmpxchg16b" "pclmul" = "pclmulqdq" "crc32" = "sse4.2"
     )
 }
 

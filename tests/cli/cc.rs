@@ -236,3 +236,21 @@ int main(void) {
     // Frazil uses no instruction of AVX-512, so this runs without it.
     Folder::with("in.c", program).output("frazil cc -O1 -mavx512f -mvpclmulqdq -mvaes in.c && ./a.out");
 }
+
+/// No case can test this, since `llc` gets it wrong.
+#[test]
+fn arguments_stay_aligned_in_a_frame_that_grows() {
+    let program = r#"#include <stdarg.h>
+typedef int ints __attribute__((vector_size(32)));
+typedef struct { _Alignas(64) int words[16]; } block;
+__attribute__((noinline)) int misalignment(block copy) { void *volatile at = &copy; return (long)at % 64; }
+__attribute__((noinline)) int last_lane(int n, ...) { va_list list; va_start(list, n); return va_arg(list, ints)[7]; }
+__attribute__((noinline)) int with_vector(int size) { volatile char bytes[size]; return last_lane(bytes[0] = 0, (ints){0} + size); }
+__attribute__((noinline)) int with_block(int size) { volatile char bytes[size]; return misalignment((block){bytes[0] = 0}); }
+int main(void) {
+  for (int size = 16; size <= 64; size += 16)
+    if (with_vector(size) != size || with_block(size) != 0) return 1;
+}
+"#;
+    Folder::with("in.c", program).output("frazil cc -O1 -mavx in.c && ./a.out");
+}

@@ -5,6 +5,7 @@
 
 use super::{is_mask, shaped};
 use crate::error::{Error, Result};
+use crate::index::Span;
 use crate::ir::{Convention, Grouping, Inst, Op, Param, Passing, Signature, Type, Value};
 use crate::legalize::emitter::{Emitter, Parts, Split};
 use crate::legalize::rebuild::refusal;
@@ -23,6 +24,8 @@ pub(super) enum Crossing {
         has_halves: bool,
         /// Whether one of 128 bits goes as two of those.
         splits: bool,
+        /// The most bits that a register takes: 128, or 256 with its upper half.
+        register_bits: u32,
         /// Whether one of more bits would go in a register that the specs lack.
         refuses_wide: bool,
     },
@@ -46,13 +49,16 @@ impl Emitter<'_> {
         let (Some(machine), features) = (self.vectors.machine, self.vectors.features.0) else { return Ok(()) };
         let convention = machine.convention_of(&signature)?;
         let has_halves = convention.vectors == VectorPassing::Promoted;
+        // No other compiler's code calls such a function, so it needs no wider registers.
+        let widening = if signature.convention == Convention::FAST { 0 } else { features };
         self.vectors.crossing = match convention.vectors {
             VectorPassing::Refused => Crossing::FloatPairs,
             _ if !self.vectors.has_registers || convention.vectors_need & !features != 0 => Crossing::Lanes,
             _ => Crossing::Registers {
                 has_halves,
                 splits: has_halves && convention.arguments[Type::V2I64.index()].is_empty(),
-                refuses_wide: convention.wider_vectors_with & features != 0 && signature.convention != Convention::FAST,
+                register_bits: if convention.upper_halves_with & widening != 0 { 256 } else { 128 },
+                refuses_wide: convention.wider_vectors_with & widening != 0,
             },
         };
         self.vectors.packed_result = Type::VOID;
@@ -93,13 +99,22 @@ impl Emitter<'_> {
         if matches!(self.vectors.crossing, Crossing::FloatPairs) {
             first.in_register = true;
         } else if self.vectors.are_results {
-            first.align_log2 = size.min(16).ilog2() as u8;
+            first.align_log2 = size.ilog2() as u8;
         } else if first.ty.is_float() && count > 1 && matches!(ty.bits(), 64 | 128) {
             // The floats of what would be one register stay together.
             (first.grouping, first.size, first.align_log2) = (Grouping::Members, count as u32, pair.ilog2() as u8);
         } else if first.ty.bits() <= self.width && size >= pair {
             // Where places come in aligned pairs, the first lane takes the alignment of the whole.
             (first.grouping, first.size, first.align_log2) = (Grouping::Words, 1, pair.ilog2() as u8);
+        }
+    }
+
+    /// Marks each second piece of a vector, if a register takes two.
+    pub fn pair_pieces(&mut self, pieces: Span) {
+        let Crossing::Registers { register_bits: 256, .. } = self.vectors.crossing else { return };
+        let uppers = self.function.param_pool[pieces.range()].iter_mut().skip(1).step_by(2);
+        for upper in uppers.filter(|piece| piece.ty.is_vector()) {
+            (upper.passing, upper.align_log2) = (Passing::UpperHalf, (2 * upper.ty.bytes()).ilog2() as u8);
         }
     }
 
@@ -111,7 +126,7 @@ impl Emitter<'_> {
     pub fn cross_assembly(&mut self) {
         let convention = self.vectors.machine.and_then(|machine| machine.convention(Convention::C).ok());
         let has_halves = convention.is_some_and(|convention| convention.vectors == VectorPassing::Promoted);
-        let in_registers = Crossing::Registers { has_halves, splits: false, refuses_wide: false };
+        let in_registers = Crossing::Registers { has_halves, splits: false, register_bits: 128, refuses_wide: false };
         self.vectors.packed_result = Type::VOID;
         self.vectors.crossing = if self.vectors.has_registers { in_registers } else { Crossing::Lanes };
     }
@@ -124,7 +139,7 @@ impl Emitter<'_> {
 
     fn route(&self, ty: Type, op: Op) -> Result<Route> {
         let (lane, lanes) = (ty.lane(), ty.lanes());
-        let (has_halves, splits) = match self.vectors.crossing {
+        let (has_halves, splits, most) = match self.vectors.crossing {
             Crossing::FloatPairs if (lane, lanes) == (Type::F32, 2) => {
                 return Type::vector(Type::F64, 1).map(Route::Regrouped).ok_or_else(|| refusal(op, ty));
             }
@@ -140,13 +155,15 @@ impl Emitter<'_> {
             Crossing::Intrinsic => {
                 return Ok(Route::Registers { shape: ty, carrier: ty.whole_vector().ok_or_else(|| refusal(op, ty))? });
             }
-            Crossing::Registers { refuses_wide: true, .. } if lanes > 1 && lanes * lane.bits().max(8) > 128 => {
+            Crossing::Registers { refuses_wide: true, register_bits, .. }
+                if lanes > 1 && lanes * lane.bits().max(8) > register_bits =>
+            {
                 return Err(Error::unsupported(format_args!(
-                    "the vector type {ty} in `{}`, which these features pass in a register of more than 128 bits",
+                    "the vector type {ty} in `{}`, which these features pass in a register of more than {register_bits} bits",
                     op.info().name
                 )));
             }
-            Crossing::Registers { has_halves, splits, .. } => (has_halves, splits),
+            Crossing::Registers { has_halves, splits, register_bits, .. } => (has_halves, splits, register_bits),
         };
         let held = if lane == Type::F16 { shaped(ty, Type::I16) } else { ty };
         let (is_regular, least) = (held.whole_vector().is_some(), if has_halves { 64 } else { 128 });
@@ -155,8 +172,8 @@ impl Emitter<'_> {
         let shape = match lanes.is_power_of_two() {
             _ if lanes == 1 && held == ty => None,
             true if is_regular && (rounded >= least || !has_halves) => Some(held),
-            true if lane.is_integer() => widened(least).or(widened(128)).map(|lane| shaped(ty, lane)),
-            false if is_regular && (rounded == least || rounded == 128 || held != ty && rounded < 128) => Some(held),
+            true if lane.is_integer() => [least, 128, most].into_iter().find_map(widened).map(|lane| shaped(ty, lane)),
+            false if is_regular && ([least, 128, most].contains(&rounded) || held != ty && rounded < 128) => Some(held),
             _ => None,
         };
         Ok(match shape {

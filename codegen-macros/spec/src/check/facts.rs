@@ -99,6 +99,7 @@ const CONVENTION: &Schema = &[
     ("adjacent_groups", Kind::Flag, false),
     ("vectors", Kind::Choice("VectorPassing", &["refused", "widened", "promoted"]), false),
     ("vectors_need", Kind::Features, false),
+    ("upper_halves_with", Kind::Features, false),
     ("wider_vectors_with", Kind::Features, false),
     ("float_count", Kind::Register, false),
     ("returns_struct_address", Kind::Flag, false),

@@ -25,6 +25,7 @@ int tail_call(int, int, int), own_tail_call(int, int, int), indirect_tail_call(v
 int by_value(int *), variadic(int, ...), thunk(int, ...), slots(int), jumps(int), guarded(void);
 int *neighbours(int *, int *);
 int untracked_call(void *);
+void upper_halves(int *);
 long long cycles(void), next_arguments(int, ...);
 float floats(float, double);
 double doubles(double);
@@ -182,6 +183,11 @@ int main(void) {
   BEGIN(next_arguments);
   EXPECT(next_arguments(10, THREE(1), THREE(1), THREE(0), THREE(1), THREE(1), THREE(1), THREE(1), THREE(1), THREE(0), THREE(1)),
          1023 * ((1LL << 40) + 5) + 0x37D);
+#endif
+#ifdef HAS_UPPER_HALVES
+  int lanes[8] = {2, 3, 4, 5, 6, 7, 8, 9};
+  BEGIN(upper_halves), upper_halves(lanes);
+  for (int n = 0; n < 8; n++) EXPECT(lanes[n], (n + 2) * (n + 1));
 #endif
 #ifdef HAS_MARKS
   BEGIN(untracked_call), EXPECT(untracked_call(weigh), 28);

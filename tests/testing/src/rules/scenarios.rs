@@ -31,6 +31,19 @@ define i32 @untracked_call(ptr %callee) {
   ret i32 %1
 }";
 
+const UPPER_HALVES: &str = "
+define <8 x i32> @subtract_long(<8 x i32> %a, <8 x i32> %b) {
+  %1 = sub <8 x i32> %a, %b
+  ret <8 x i32> %1
+}
+define void @upper_halves(ptr %at) {
+  %a = load <8 x i32>, ptr %at, align 4
+  %b = mul <8 x i32> %a, %a
+  %1 = call <8 x i32> @subtract_long(<8 x i32> %b, <8 x i32> %a)
+  store <8 x i32> %1, ptr %at, align 4
+  ret void
+}";
+
 /// For each atomic update and size, a function of an address and an operand that gives the old value.
 fn contended_updates() -> String {
     let define = |(name, bits): (&str, u32)| {
@@ -60,6 +73,7 @@ pub fn is_needed_for(rule: &Rule) -> bool {
         matches!(op, Symbol | TlsSymbol | Slot | ThreadPointer | GotBase | CallerFrame | ReturnAddress | IndirectBranch)
             || matches!(op, CallTo | JumpTo | ReturnToCaller | PushArgument | PushResult | PopResult | CopyBytes)
             || matches!(op, FillVaList | VaCopy | StackGuard | ProbeStack | NextArgument | CycleCount)
+            || matches!(op, SetUpperHalf | UpperHalf | DropUpperHalves)
     };
     operations(rule).any(needs_machine)
 }
@@ -78,6 +92,7 @@ pub fn run(target: &Target<'_>, spec: &Spec, findings: &mut Findings) -> Result<
         (machine.hooks.probe_stack != FormId::NONE, include_str!("probes.ll"), " -DHAS_PROBES"),
         (machine.hooks.branch_mark != FormId::NONE, BRANCH_MARKS, " -DHAS_MARKS"),
         (has_rule(Op::NextArgument), include_str!("arguments.ll"), " -DHAS_VA_ARG"),
+        (has_rule(Op::UpperHalf), UPPER_HALVES, " -DHAS_UPPER_HALVES"),
     ];
     let (text, macros): (String, String) = parts.iter().filter(|part| part.0).map(|part| (part.1, part.2)).unzip();
     std::fs::write(folder.join("checks.c"), include_str!("scenarios.c"))?;

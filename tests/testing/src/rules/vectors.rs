@@ -328,14 +328,15 @@ fn compare_calls(target: &Target<'_>, share: usize, report: &mut Report) -> Resu
     let (machine, mut rng, mut count) = (target.machine, Rng::with_seed(share as u64), 0);
     // The features that decide whether vectors go in registers.
     let brings = machine.vector_operations.iter().map(|known| known.features).filter(|&any| any != u64::MAX);
-    let needed = machine.convention(frazil::ir::Convention::C)?.vectors_need;
+    let convention = machine.convention(frazil::ir::Convention::C)?;
+    let needed = convention.vectors_need;
     let deciding = if machine.has_vectors(machine.resolve_features(None, [])) {
         needed
     } else {
         brings.fold(0, |all, any| all | any)
     };
-    for wanted in std::collections::BTreeSet::from([0, deciding]) {
-        let setting = Setting::new(machine, if needed == 0 { deciding } else { wanted }, wanted, Level::O2);
+    for wanted in std::collections::BTreeSet::from([0, deciding, convention.upper_halves_with]) {
+        let setting = Setting::new(machine, if needed == 0 { deciding | wanted } else { wanted }, wanted, Level::O2);
         let flags = format!("-mcpu=generic -mattr={}", setting.changes);
         let all = shapes(&lanes, &[1, 2, 3, 4, 5, 8, 9, 16, 32]).into_iter().flat_map(|ty| [(ty, false), (ty, true)]);
         let mut all: Vec<_> = all.filter(|_| rng.usize(..share.min(3)) == 0).collect();

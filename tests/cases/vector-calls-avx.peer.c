@@ -1,0 +1,2 @@
+#define PEER
+#include "vector-calls-avx.c"
