@@ -61,8 +61,6 @@ rule<op: packed_intrinsics> twice(op.result) intrinsic("x86.{op.wide}", a: twice
   (PACKED<op>(a.low, b.low), PACKED<op>(a.high, b.high))
 rule<op: aes_rounds> twice(v2i64) intrinsic("x86.{op.name}.256", a: twice(v2i64), b: twice(v2i64)) =>
   (PACKED<op>(a.low, b.low), PACKED<op>(a.high, b.high))
-rule<op: aes_rounds> in_bits(v2i64, 512) intrinsic("x86.{op.name}.512", a: in_bits(v2i64, 512), b: in_bits(v2i64, 512)) =>
-  (PACKED<op>(a.first, b.first), PACKED<op>(a.second, b.second), PACKED<op>(a.third, b.third), PACKED<op>(a.fourth, b.fourth))
 
 table wide_unaries(result, name)
   cvtps2dq  v4i32 "cvt.ps2dq"
@@ -100,9 +98,6 @@ fn carryless(a, b, halves) = PACKED_BY<pclmulqdq>(a, b, halves)
 
 rule twice(v2i64) intrinsic("x86.pclmulqdq.256", a: twice(v2i64), b: twice(v2i64), const<i8>(halves)) =>
   (carryless(a.low, b.low, halves), carryless(a.high, b.high, halves))
-rule in_bits(v2i64, 512) intrinsic("x86.pclmulqdq.512", a: in_bits(v2i64, 512), b: in_bits(v2i64, 512), const<i8>(halves)) =>
-  (carryless(a.first, b.first, halves), carryless(a.second, b.second, halves),
-    carryless(a.third, b.third, halves), carryless(a.fourth, b.fourth, halves))
 
 rule<op: sign_gatherers> i32 intrinsic("x86.{op.wide}", a: twice(op.as_float)) =>
   or(shl(SIGNS<op>(a.high), op.type.lanes), SIGNS<op>(a.low))

@@ -1,4 +1,4 @@
-# LLVM's intrinsics for x86. Those of AVX and AVX2 are in `avx.spec`.
+# LLVM's intrinsics for x86. Those of AVX and AVX2 are in `avx.spec`, and later ones in `avx512.spec`.
 
 rule<op: packed_intrinsics> op.result intrinsic("x86.{op.name}", a: op.type, b: op.type) => PACKED<op>(a, b)
 rule<op: aes_rounds | hash_steps> op.type intrinsic("x86.{op.name}", a: op.type, b: op.type) => PACKED<op>(a, b)

@@ -16,18 +16,22 @@ pub fn look_up(function: &mut Function, machine: &Machine, features: Features) -
         }
         let call = function.insts[value].table_index();
         let name = function.intrinsics[call].name.escape_debug();
-        let Some(entry) = machine.intrinsic_named(&function.intrinsics[call].name) else {
+        let Some(first) = machine.intrinsic_named(&function.intrinsics[call].name) else {
             return Err(Error::unsupported(format_args!("the intrinsic `llvm.{name}` on {}", machine.name)));
         };
-        let known = &machine.intrinsics[entry];
-        let params = function.operands(value).iter().map(|&operand| function.ty(operand));
-        let results = function.results_of(value).map(|result| function.ty(result));
-        if !params.eq(known.params.iter().copied()) || !results.eq(known.results.iter().copied()) {
-            let (params, results) = (known.params, known.results);
+        let fits = |&entry: &usize| {
+            let known = &machine.intrinsics[entry];
+            let params = function.operands(value).iter().map(|&operand| function.ty(operand));
+            let results = function.results_of(value).map(|result| function.ty(result));
+            params.eq(known.params.iter().copied()) && results.eq(known.results.iter().copied())
+        };
+        let Some(entry) = machine.signatures_of_intrinsic(first).find(fits) else {
+            let (params, results) = (machine.intrinsics[first].params, machine.intrinsics[first].results);
             return Err(Error::invalid(format_args!(
                 "the intrinsic `llvm.{name}` takes {params:?} and gives {results:?}"
             )));
-        }
+        };
+        let known = &machine.intrinsics[entry];
         if let Some(missing) = machine.features.get((known.features & !features.0).trailing_zeros() as usize) {
             let feature = missing.0;
             return Err(Error::unsupported(format_args!(

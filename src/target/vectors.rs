@@ -60,4 +60,10 @@ impl Machine {
     pub fn intrinsic_named(&self, name: &str) -> Option<usize> {
         self.intrinsics.binary_search_by_key(&name, |known| known.name).ok()
     }
+
+    /// The place `first`, and those that give its intrinsic other signatures. Their names go on after a space.
+    pub fn signatures_of_intrinsic(&self, first: usize) -> impl Iterator<Item = usize> {
+        let stem = move |entry: usize| self.intrinsics[entry].name.split(' ').next();
+        (first..self.intrinsics.len()).take_while(move |&entry| stem(entry) == stem(first))
+    }
 }

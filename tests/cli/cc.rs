@@ -222,19 +222,13 @@ fn distcc_compiles_on_a_server() {
 }
 
 #[test]
-fn an_intrinsic_of_512_bits_is_four_of_128() {
-    let program = r#"#include <immintrin.h>
-volatile __v8di a = {3, 5, 7, 9, 11, 13, 15, -17}, b = {-2, 19, 23, 29, 31, 37, 41, 43};
-int main(void) {
-  union { __v8di whole; __v2di parts[4]; } x = {a}, y = {b}, z = {_mm512_aesenc_epi128(_mm512_clmulepi64_epi128(a, b, 0x01), a)};
-  for (int n = 0; n < 4; n++) {
-    __v2di part = _mm_aesenc_si128(_mm_clmulepi64_si128(x.parts[n], y.parts[n], 0x01), x.parts[n]);
-    if (part[0] != z.parts[n][0] || part[1] != z.parts[n][1] || part[0] == 0) return 1;
-  }
-}
-"#;
+fn the_intrinsics_of_avx512_agree_with_their_definitions() {
+    let folder = Folder::with("in.c", include_str!("avx512.c"));
     // Frazil uses no instruction of AVX-512, so this runs without it.
-    Folder::with("in.c", program).output("frazil cc -O1 -mavx512f -mvpclmulqdq -mvaes in.c && ./a.out");
+    for clang in ["clang-19", "clang-22"] {
+        let compile = format!("FRAZIL_CLANG={clang} frazil cc -O1 -march=icelake-server in.c");
+        assert_eq!(folder.output(&format!("{compile} && ./a.out")), "done\n");
+    }
 }
 
 /// No case can test this, since `llc` gets it wrong.

@@ -35,9 +35,11 @@ const HARMLESS: [u8; 4] = [0x80, 0x1F, 0, 0];
 pub fn test(target: &Target<'_>, spec: &Spec, filter: &Filter, report: &mut Report) -> Result<()> {
     let (machine, mut rng) = (target.machine, Rng::with_seed(0));
     let (mut bodies, mut cases, mut places) = (Vec::new(), Vec::new(), Vec::new());
-    // Few processors could run `llc`'s code for wider operands, so those have tests of their own.
-    let fits = |entry: &Intrinsic| entry.params.iter().all(|shape| shape.bits as usize <= 8 * STRIDE);
-    for (known, entry) in machine.intrinsics.iter().zip(spec.intrinsics.values()).filter(|pair| fits(pair.1)) {
+    // Few processors could run `llc`'s code for wider operands or for AVX-512, so those have tests of their own.
+    let can_run = |(known, entry): &(&TargetIntrinsic, &Intrinsic)| {
+        !known.name.contains(".avx512.") && entry.params.iter().all(|shape| shape.bits as usize <= 8 * STRIDE)
+    };
+    for (known, entry) in machine.intrinsics.iter().zip(spec.intrinsics.values()).filter(can_run) {
         for rule in entry.rules.iter().filter(|rule| filter.takes_rule(spec, rule)) {
             let place = format!("{}: `llvm.{}`", spec.sources.locate(rule.span), known.name);
             for _ in 0..if rule.tests.iter().any(|test| matches!(test, Test::Operation(..))) { VARIANTS } else { 1 } {
