@@ -82,6 +82,9 @@ rule<op: sext_low | sext_high, t: up_to_words> doubled(t) mul(op(a: t), op(b: t)
   MULTIPLY_HALVES<vmulls, t>(a, b, if op == sext_low { 0 } else { 1 })
 rule<op: zext_low | zext_high, t: up_to_words> doubled(t) mul(op(a: t), op(b: t)) =>
   MULTIPLY_HALVES<vmullu, t>(a, b, if op == zext_low { 0 } else { 1 })
+rule<op: umul_high | smul_high, t: up_to_words> t op(a, b) =>
+  let how = if op == umul_high { "vmullu" } else { "vmulls" }
+  SHUFFLE_BOTH<vuzp, t>(MULTIPLY_HALVES<how, t>(a, b, 0), MULTIPLY_HALVES<how, t>(a, b, 1)).second
 rule<t: up_to_words> t pack_signed(a: doubled(t), b) => NARROW_BOTH<vqmovns, t>(a, b)
 
 # Shuffles

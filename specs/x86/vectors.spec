@@ -40,6 +40,19 @@ rule v2i64 mul(a, b) =>
   let crossed = PACKED<paddq>(PACKED<pmuludq>(pshufd_of(a, 0xF5), b), PACKED<pmuludq>(pshufd_of(b, 0xF5), a))
   PACKED<paddq>(PACKED<pmuludq>(a, b), PACKED_SHIFT<psllq>(crossed, 32))
 
+## The upper words of the products of the even lanes and of the odd ones.
+fn upper_words(how, a, b) =
+  PACKED<punpckldq>(pshufd_of(PACKED<how>(a, b), 0xED), pshufd_of(PACKED<how>(pshufd_of(a, 0xF5), pshufd_of(b, 0xF5)), 0xED))
+
+rule v8i16 umul_high(a, b) => PACKED<pmulhuw>(a, b)
+rule v8i16 smul_high(a, b) => PACKED<pmulhw>(a, b)
+rule v4i32 umul_high(a, b) => upper_words("pmuludq", a, b)
+rule v4i32 smul_high(a, b) => upper_words("pmuldq", a, b)
+expand v4i32 smul_high(a, b) => sub(umul_high(a, b), add(and(ashr_lanes(a, 31), b), and(ashr_lanes(b, 31), a)))
+rule v16i8 umul_high(a, b) =>
+  let even = PACKED_SHIFT<psrlw>(PACKED<pmullw>(low_bytes(a), low_bytes(b)), 8)
+  PACKED<por>(even, PACKED<pand>(PACKED<pmullw>(PACKED_SHIFT<psrlw>(a, 8), PACKED_SHIFT<psrlw>(b, 8)), splat_const(0xFF00, v8i16)))
+
 fn keeps_low_words(c) = is_splat_of(c, 0xFFFF_FFFF)
 
 rule v2i64 mul(and(a, c @ wide_const()), and(b, d @ wide_const())) if keeps_low_words(c) && keeps_low_words(d) =>

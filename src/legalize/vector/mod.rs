@@ -6,6 +6,7 @@
 //! is every vector where there are no vector registers. An operation that the target lacks is done lane by lane.
 
 mod convert;
+mod divide;
 mod lanes;
 mod memory;
 mod passing;
@@ -182,6 +183,11 @@ impl Emitter<'_> {
             _ if is_mask(ty) => None,
             (Shl | Lshr | Ashr, &[a, amounts]) => self.shift_pieces(op, a.parts, amounts.parts),
             (Fshl | Fshr, &[high, low, amounts]) => self.funnel_pieces(op, high.parts, low.parts, amounts.parts),
+            (Udiv | Sdiv | Urem | Srem, &[a, divisors])
+                if let Some(results) = self.divide_pieces(op, a.parts, divisors.parts) =>
+            {
+                Some(results)
+            }
             (Bswap, &[a]) => Some(self.swap_bytes(a)),
             _ => {
                 let parts: SmallVec<[Parts; 3]> = operands.iter().map(|operand| operand.parts).collect();

@@ -84,6 +84,9 @@ fn operations(rng: &mut Rng, ty: Type) -> Vec<(Type, String)> {
         add(ty, "add sub mul and or xor", "%r = NAME $T %a, %b");
         add(ty, "add mul and", &format!("%r = NAME $T %a, {}", constant(-300..300)));
         add(ty, "udiv urem", "%d = or $T %b, splat ($L 1); %r = NAME $T %a, %d");
+        for divisor in [2, 3, 4, 7, 10, 127].into_iter().filter(|_| bits > 1) {
+            add(ty, "udiv sdiv urem srem", &format!("%r = NAME $T %a, splat ($L {divisor})"));
+        }
         add(mask, "eq ne ult uge ugt ule slt sge sgt sle", "%r = icmp NAME $T %a, %b");
         add(ty, "smin smax umin umax uadd.sat sadd.sat usub.sat ssub.sat", "%r = call $T @llvm.NAME.$S($T %a, $T %b)");
         add(ty, "abs ctlz cttz", "%r = call $T @llvm.NAME.$S($T %a, i1 false)");
