@@ -5,6 +5,7 @@
 rule<row: lane_operations, op: row.operation, t: row.types> t op(a, b) => LANES<row, t>(a, b)
 rule<row: unary_operations, op: row.operation, t: row.types> t op(a) => EACH_LANE<row, t>(a)
 rule<row: accumulations, op: row.operation, t: up_to_words> t op(sum, mul(a, b)) => ACCUMULATE_LANES<row, t>(sum, a, b)
+rule<t: up_to_words> t average(a, b) => LANES<vrhaddu, t>(a, b)
 rule<t: up_to_words> t sub(z @ wide_const(), a) if z.is_zero => EACH_LANE<vneg, t>(a)
 
 rule<t: v8i16 | v4i32 | v2i64> t ctpop(a) =>
@@ -86,6 +87,7 @@ rule<op: umul_high | smul_high, t: up_to_words> t op(a, b) =>
   let how = if op == umul_high { "vmullu" } else { "vmulls" }
   SHUFFLE_BOTH<vuzp, t>(MULTIPLY_HALVES<how, t>(a, b, 0), MULTIPLY_HALVES<how, t>(a, b, 1)).second
 rule<t: up_to_words> t pack_signed(a: doubled(t), b) => NARROW_BOTH<vqmovns, t>(a, b)
+rule<t: up_to_words> t pack_unsigned(a: doubled(t), b) => NARROW_BOTH<vqmovnsu, t>(a, b)
 
 # Shuffles
 

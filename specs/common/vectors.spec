@@ -27,6 +27,19 @@ op bit_select(mask: T, a: T, b: T) -> T for T: vector is optional
 ## The highest bit of each lane, the first lowest.
 op sign_bits(a: S) -> i32 for S: vector is optional
 
+## The mean of unsigned lanes, rounded up.
+op average(a: T, b: T) -> T for T: vector is commutative optional
+## The product of the lower halves of each lane, as unsigned.
+op umul_halves(a: T, b: T) -> T for T: vector is commutative optional
+## The same, as signed.
+op smul_halves(a: T, b: T) -> T for T: vector is commutative optional
+## The products of signed lanes, summed in pairs of neighbours into lanes of twice their width.
+op sum_products(a: S, b: S) -> T for T: vector, S: vector is commutative optional
+## The float `a` where it is less than `b`, and else `b`.
+op lesser(a: T, b: T) -> T for T: vector is optional
+## The float `a` where it is greater than `b`, and else `b`.
+op greater(a: T, b: T) -> T for T: vector is optional
+
 ## Shifts every lane left by the same amount.
 op shl_lanes(a: T, amount: i32) -> T for T: vector is optional
 ## Shifts every lane right by the same amount, filling with zeros.
@@ -44,6 +57,8 @@ op sext_low(a: S) -> T for T: vector, S: vector is optional
 op sext_high(a: S) -> T for T: vector, S: vector is optional
 ## The lanes of `a` and then those of `b`, each clamped to the signed integer of half its width.
 op pack_signed(a: S, b: S) -> T for T: vector, S: vector is optional
+## The same, to the unsigned integer. The lanes are still taken as signed.
+op pack_unsigned(a: S, b: S) -> T for T: vector, S: vector is optional
 ## The lower half of the lanes, which are floats or signed integers, as floats of twice their width.
 op convert_low(a: S) -> T for T: vector, S: vector is optional
 ## Float lanes as floats or signed integers of half their width, followed by zeros.

@@ -13,6 +13,18 @@ rule all_vectors c @ wide_const() if is_splat_of(c, -1) => ALL_ONES()
 rule integer_vectors and(xor(a, c @ wide_const()), b) if is_splat_of(c, -1) => PACKED<pandn>(a, b)
 rule integer_vectors bit_select(mask, a, b) => PACKED<por>(PACKED<pand>(a, mask), PACKED<pandn>(mask, b))
 
+fn masked_bytes(a, mask) = PACKED<pand>(a, splat_const(mask, v16i8))
+fn bit_counts(nibbles) = PACKED<pshufb>(wide_const<v16i8>(0x0302_0201_0201_0100, 0x0403_0302_0302_0201), nibbles)
+
+rule v16i8 ctpop(a) =>
+  let twos = PACKED<psubb>(a, masked_bytes(PACKED_SHIFT<psrlw>(a, 1), 0x55))
+  let fours = PACKED<paddb>(masked_bytes(twos, 0x33), masked_bytes(PACKED_SHIFT<psrlw>(twos, 2), 0x33))
+  masked_bytes(PACKED<paddb>(PACKED_SHIFT<psrlw>(fours, 4), fours), 0x0F)
+rule v16i8 ctpop(a) => PACKED<paddb>(bit_counts(masked_bytes(a, 0x0F)), bit_counts(masked_bytes(PACKED_SHIFT<psrlw>(a, 4), 0x0F)))
+rule v8i16 ctpop(a) => PACKED_SHIFT<psrlw>(PACKED<pmullw>(ctpop(bitcast<v16i8>(a)), splat_const(0x101, v8i16)), 8)
+rule v4i32 ctpop(a) => PACKED<pmaddwd>(ctpop(bitcast<v8i16>(a)), splat_const(1, v8i16))
+rule v2i64 ctpop(a) => PACKED<psadbw>(ctpop(bitcast<v16i8>(a)), zeros(v2i64))
+
 fn lane_signs(t) = splat_const(least(t.lane), t)
 fn lane_magnitudes(t) = splat_const(~least(t.lane), t)
 
@@ -22,6 +34,11 @@ rule<t: float_vectors> t copysign(a, b) => LOGIC<orps>(LOGIC<andps>(a, lane_magn
 
 rule<op: sse_roundings> v4f32 op(a) => UNARY_BY<roundps>(a, op.control)
 rule<op: sse_roundings> v2f64 op(a) => UNARY_BY<roundpd>(a, op.control)
+
+# From 2^31 up, the conversion gives just that bit, and that of the excess gives the rest.
+rule v4i32 fptoui(a: v4f32) =>
+  let small = fptosi<v4i32>(a)
+  or(and(fptosi<v4i32>(fsub(a, splat_const(0x4F00_0000, v4f32))), ashr_lanes(small, 31)), small)
 
 # Both halves convert exactly, so only the sum is rounded.
 rule v4f32 uitofp(a: v4i32) =>
@@ -33,21 +50,21 @@ rule v4f32 uitofp(a: v4i32) =>
 rule v16i8 mul(a, b) =>
   let even = PACKED<pand>(PACKED<pmullw>(a, b), splat_const(0xFF, v8i16))
   PACKED<por>(even, PACKED<pmullw>(PACKED_SHIFT<psrlw>(a, 8), PACKED<pand>(b, splat_const(0xFF00, v8i16))))
-rule v4i32 mul(a, b) =>
-  let odd = PACKED<pmuludq>(pshufd_of(a, 0xF5), pshufd_of(b, 0xF5))
-  PACKED<punpckldq>(pshufd_of(PACKED<pmuludq>(a, b), 0xE8), pshufd_of(odd, 0xE8))
+## One word of each product: the lower for `picks` 0xE8, and the upper for 0xED. The even lanes of `b_odd` are the odd ones of `b`.
+fn product_words(how, a, b, b_odd, picks) =
+  PACKED<punpckldq>(pshufd_of(PACKED<how>(a, b), picks), pshufd_of(PACKED<how>(pshufd_of(a, 0xF5), b_odd), picks))
+
+rule v4i32 mul(a, b) => product_words("pmuludq", a, b, pshufd_of(b, 0xF5), 0xE8)
+rule v4i32 mul(a, c @ wide_const()) if c.is_splat && !sse41 => product_words("pmuludq", a, c, c, 0xE8)
 rule v2i64 mul(a, b) =>
   let crossed = PACKED<paddq>(PACKED<pmuludq>(pshufd_of(a, 0xF5), b), PACKED<pmuludq>(pshufd_of(b, 0xF5), a))
   PACKED<paddq>(PACKED<pmuludq>(a, b), PACKED_SHIFT<psllq>(crossed, 32))
 
-## The upper words of the products of the even lanes and of the odd ones.
-fn upper_words(how, a, b) =
-  PACKED<punpckldq>(pshufd_of(PACKED<how>(a, b), 0xED), pshufd_of(PACKED<how>(pshufd_of(a, 0xF5), pshufd_of(b, 0xF5)), 0xED))
-
 rule v8i16 umul_high(a, b) => PACKED<pmulhuw>(a, b)
 rule v8i16 smul_high(a, b) => PACKED<pmulhw>(a, b)
-rule v4i32 umul_high(a, b) => upper_words("pmuludq", a, b)
-rule v4i32 smul_high(a, b) => upper_words("pmuldq", a, b)
+rule v4i32 umul_high(a, b) => product_words("pmuludq", a, b, pshufd_of(b, 0xF5), 0xED)
+rule v4i32 umul_high(a, c @ wide_const()) if c.is_splat => product_words("pmuludq", a, c, c, 0xED)
+rule v4i32 smul_high(a, b) => product_words("pmuldq", a, b, pshufd_of(b, 0xF5), 0xED)
 expand v4i32 smul_high(a, b) => sub(umul_high(a, b), add(and(ashr_lanes(a, 31), b), and(ashr_lanes(b, 31), a)))
 rule v16i8 umul_high(a, b) =>
   let even = PACKED_SHIFT<psrlw>(PACKED<pmullw>(low_bytes(a), low_bytes(b)), 8)
@@ -55,14 +72,28 @@ rule v16i8 umul_high(a, b) =>
 
 fn keeps_low_words(c) = is_splat_of(c, 0xFFFF_FFFF)
 
+rule v2i64 umul_halves(a, b) => PACKED<pmuludq>(a, b)
+rule v2i64 smul_halves(a, b) => PACKED<pmuldq>(a, b)
+rule v4i32 sum_products(a: v8i16, b) => PACKED<pmaddwd>(a, b)
+
 rule v2i64 mul(and(a, c @ wide_const()), and(b, d @ wide_const())) if keeps_low_words(c) && keeps_low_words(d) =>
   PACKED<pmuludq>(a, b)
 rule v2i64 mul(and(a, c @ wide_const()), b @ lshr_lanes(_, 32)) if keeps_low_words(c) => PACKED<pmuludq>(a, b)
-rule v2i64 mul(a @ zext_low(_: v4i32), b @ zext_low(_: v4i32)) => PACKED<pmuludq>(a, b)
-rule v2i64 mul(a @ sext_low(_: v4i32), b @ sext_low(_: v4i32)) => PACKED<pmuldq>(a, b)
 rule v2i64 mul(ashr_lanes(shl_lanes(a, 32), 32), ashr_lanes(shl_lanes(b, 32), 32)) => PACKED<pmuldq>(a, b)
 
-# Extremes and magnitudes that SSE2 lacks.
+rule v16i8 average(a, b) => PACKED<pavgb>(a, b)
+rule v8i16 average(a, b) => PACKED<pavgw>(a, b)
+
+# Extremes and magnitudes
+
+table float_extremes(operation, of_numbers)
+  min lesser  fmin
+  max greater fmax
+
+rule<row: float_extremes, op: row.operation, t: float_vectors> t op(a, b) => PACKED<"{row}{packed(t)}">(a, b)
+rule<row: float_extremes, op: row.of_numbers, t: float_vectors> t op(a, b) =>
+  let is_nan = PACKED_MASK<unordered, t>(a, a)
+  LOGIC<orps>(LOGIC<andps>(b, is_nan), LOGIC<andnps>(is_nan, PACKED<"{row}{packed(t)}">(b, a)))
 
 rule v8i16 umin(a, b) => sub(a, usub_sat(a, b))
 rule v8i16 umax(a, b) => add(usub_sat(a, b), b)
@@ -80,6 +111,19 @@ rule<op: shl_lanes | lshr_lanes> v16i8 op(a, n) =>
   let all = const<i32>(0xFF)
   let kept = if op == shl_lanes { shl(all, n) } else { lshr(all, n) }
   PACKED<pand>(op(bitcast<v8i16>(a), n), splat<v16i8>(trunc<i8>(kept)))
+
+# Before AVX2, a shift left by each lane's own amount is a product with a power of two, which a float's exponent makes.
+# A shift right is done once for each lane.
+
+expand v4i32 shl(a, n) => mul(a, bitcast<v4i32>(PACKED_UNARY<cvttps2dq>(add(shl_lanes(n, 23), splat_const(0x3F80_0000, v4i32)))))
+expand<op: lshr | ashr> v4i32 op(a, n) =>
+  let how = if op == lshr { "psrld" } else { "psrad" }
+  let lower = PACKED<punpcklqdq>(PACKED<how>(a, PACKED<punpckldq>(n, zeros(v4i32))), PACKED<how>(a, PACKED_SHIFT<psrlq>(n, 32)))
+  let upper = PACKED<punpckhqdq>(PACKED<how>(a, PACKED<punpckhdq>(n, zeros(v4i32))), PACKED<how>(a, SHIFT_BYTES<psrldq>(n, 12)))
+  PACKED_BY<shufps>(lower, upper, 0xCC)
+expand<op: shl | lshr> v2i64 op(a, n) =>
+  let how = if op == shl { "psllq" } else { "psrlq" }
+  MOVE_LOW_HALF(PACKED<how>(a, pshufd_of(n, 0xEE)), PACKED<how>(a, n))
 
 fn with_sign_at(shifted, sign) = sub(xor(shifted, sign), sign)
 
@@ -123,14 +167,13 @@ rule<half: lane_halves, op: half.with_zeros, mix: half.interleave, w: lane_doubl
 rule<half: lane_halves, op: half.with_signs, mix: half.interleave, w: lane_doublings> w.to op(a: w.from) =>
   if w.to == v2i64 { mix<v4i32>(a, icmp_mask(sgt, zeros(v4i32), a)) } else { ashr_lanes(bitcast<w.to>(mix<w.from>(a, a)), w.from.lane.bits) }
 
-# A word's halves are multiplied in pairs and summed, so a zero beside one factor leaves one product.
-rule<half: lane_halves, op: half.with_signs, mix: half.interleave> v4i32 mul(op(a: v8i16), op(b: v8i16)) =>
-  PACKED<pmaddwd>(mix<v8i16>(a, zeros(v8i16)), mix<v8i16>(b, b))
 rule<half: lane_halves, op: half.with_zeros, mix: half.interleave> v4i32 mul(op(a: v8i16), op(b: v8i16)) =>
   mix<v8i16>(mul(a, b), bitcast<v8i16>(PACKED<pmulhuw>(a, b)))
 
 rule v16i8 pack_signed(a: v8i16, b) => PACKED<packsswb>(a, b)
 rule v8i16 pack_signed(a: v4i32, b) => PACKED<packssdw>(a, b)
+rule v16i8 pack_unsigned(a: v8i16, b) => PACKED<packuswb>(a, b)
+rule v8i16 pack_unsigned(a: v4i32, b) => PACKED<packusdw>(a, b)
 
 # Shuffles
 

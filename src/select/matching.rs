@@ -138,6 +138,9 @@ impl Selector<'_> {
         let value = match op {
             Op::Const => self.function.constant(ty, words[0]),
             Op::Fconst => self.function.float_constant(ty, ty.unsigned(words[0])),
+            _ if ty.is_vector() && words.iter().all(|&word| word == 0) => {
+                *self.work.zeros.entry(ty).or_insert_with(|| self.function.wide_constant(ty, [0]))
+            }
             _ => self.function.wide_constant(ty, words.iter().map(|&word| word as u64)),
         };
         self.track(value)

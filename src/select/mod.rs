@@ -100,6 +100,8 @@ pub struct Workspace {
     homes: Vec<(Value, u32)>,
     /// The constants in the function's data, with their symbols' values.
     pooled: rustc_hash::FxHashMap<(u128, u32), Value>,
+    /// The vectors of zeros that rules have asked for. Each takes a register in a loop, so they are shared.
+    zeros: rustc_hash::FxHashMap<Type, Value>,
     edge_to: IdVec<Node, EdgeId>,
     /// If it is wanted: each root's addresses, the last first.
     pub folded_addresses: Option<Vec<(Value, Address)>>,
@@ -161,6 +163,7 @@ impl Workspace {
         self.pending.clear();
         self.homes.clear();
         self.pooled.clear();
+        self.zeros.clear();
         self.trace.iter_mut().for_each(RuleTrace::clear);
         mir.blocks.reset(cfg.nodes.len(), Default::default());
         mir.constants.clear();

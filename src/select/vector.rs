@@ -30,12 +30,12 @@ impl Selector<'_> {
         }
         parts[0] = whole;
         for lane in &mut parts[1..] {
-            *lane = self.operation(Op::VectorOf, 0, ty, &[*lane]);
+            *lane = if self.is(*lane, Op::Undef) { Value::NONE } else { self.operation(Op::VectorOf, 0, ty, &[*lane]) };
         }
         for step in Type::WHOLE_VECTORS[..4].iter().copied().filter(|step| step.lanes() <= ty.lanes()) {
             let join = |pair: &[Value]| match *pair {
-                [a, b] => {
-                    let pair = [self.viewed_as(a, step), self.viewed_as(b, step)];
+                [a, b] if b != Value::NONE => {
+                    let pair = [self.viewed_as(if a == Value::NONE { b } else { a }, step), self.viewed_as(b, step)];
                     self.operation(Op::InterleaveLow, 0, step, &pair)
                 }
                 _ => pair[0],

@@ -2,13 +2,14 @@
 
 use super::integer::word;
 use super::{BigUint, Datum, Lane, Stop, scalar};
-use crate::ir::{Inst, Op, Type};
+use crate::ir::{FloatPredicate, Inst, Op, Type};
 
 /// `source` is the type of the first operand.
 pub(super) fn compute(inst: Inst, source: Type, operands: &[Datum]) -> Result<Datum, Stop> {
     let (a, count, lane, from) = (&operands[0], inst.ty.lanes() as usize, inst.ty.lane(), source.lane());
     let apply = |op, ty, source, lanes: &[&Lane]| scalar(Inst { op, ty, ..inst }, source, lanes);
     let number = |number: u64| Some(BigUint::from(number));
+    let signed = |bits: &Lane, ty: Type| bits.as_ref().map(|bits| ty.wrap(word(bits) as i64));
     let (place, both) = (usize::from(inst.attribute), operands.concat());
     if inst.op == Op::SignBits {
         let append =
@@ -36,10 +37,27 @@ pub(super) fn compute(inst: Inst, source: Type, operands: &[Datum]) -> Result<Da
         Op::ZextHigh => Ok(a[count + at].clone()),
         Op::SextLow => apply(Op::Sext, lane, from, &[&a[at]]),
         Op::SextHigh => apply(Op::Sext, lane, from, &[&a[count + at]]),
-        Op::PackSigned => {
-            let limit = 1 << (lane.bits() - 1);
-            let clamped = both[at].as_ref().map(|bits| from.wrap(word(bits) as i64).clamp(-limit, limit - 1));
+        Op::PackSigned | Op::PackUnsigned => {
+            let least = if inst.op == Op::PackSigned { -1 << (lane.bits() - 1) } else { 0 };
+            let clamped = signed(&both[at], from).map(|whole| whole.clamp(least, least + (1 << lane.bits()) - 1));
             Ok(clamped.and_then(|clamped| number(lane.unsigned(clamped))))
+        }
+        Op::Average => Ok(a[at].as_ref().zip(operands[1][at].as_ref()).map(|(a, b)| (a + b + 1u8) >> 1)),
+        Op::UmulHalves | Op::SmulHalves => {
+            let half = Type::integer(lane.bits() / 2).ok_or(Stop::NeedsMachine(inst.op))?;
+            let widened = |factor: i64| if inst.op == Op::UmulHalves { half.unsigned(factor) as i64 } else { factor };
+            let [a, b] = [0, 1].map(|operand| signed(&operands[operand][at], half).map(widened));
+            Ok(a.zip(b).and_then(|(a, b)| number(lane.unsigned(a.wrapping_mul(b)))))
+        }
+        Op::SumProducts => {
+            let product = |at: usize| Some(signed(&a[at], from)? * signed(&operands[1][at], from)?);
+            Ok(product(2 * at).zip(product(2 * at + 1)).and_then(|(a, b)| number(lane.unsigned(a.wrapping_add(b)))))
+        }
+        Op::Lesser | Op::Greater => {
+            let predicate = if inst.op == Op::Lesser { FloatPredicate::Olt } else { FloatPredicate::Ogt };
+            let test = Inst { op: Op::Fcmp, ty: Type::I1, attribute: predicate as u8, ..inst };
+            let holds = scalar(test, lane, &[&a[at], &operands[1][at]])?;
+            Ok(holds.and_then(|holds| operands[usize::from(word(&holds) == 0)][at].clone()))
         }
         Op::ConvertLow => apply(if from.is_float() { Op::Fpext } else { Op::Sitofp }, lane, from, &[&a[at]]),
         Op::ConvertNarrow if at >= a.len() => Ok(number(0)),

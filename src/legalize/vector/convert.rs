@@ -18,13 +18,10 @@ impl Emitter<'_> {
                         self.gather_all(ty, 2 * lanes, |out, at| Some((out.at(pieces, at / 2 / each), at / 2 % each)));
                     self.cast_all(twice, integer_piece(2 * bits))
                 }
-                _ if self.vectors.has(Op::PackSigned, integer_piece(bits / 2), ty)
-                    && !self.function.is_constant(self.low(pieces)) =>
+                _ if !self.function.is_constant(self.low(pieces))
+                    && let Some(packed) = self.pack_clamped(pieces, bits / 2, true) =>
                 {
-                    self.collect(pieces.len().div_ceil(2), |out, index| {
-                        let pair = [2 * index, (2 * index + 1).min(pieces.len() - 1)].map(|at| out.at(pieces, at));
-                        out.function.operation(Op::PackSigned, 0, integer_piece(bits / 2), &pair)
-                    })
+                    packed
                 }
                 _ => self.lower_parts(pieces, lanes, bits / 2),
             };
@@ -55,6 +52,10 @@ impl Emitter<'_> {
         }
         if let Some(uniform) = self.resized_splat(op, pieces, ty) {
             return Some(uniform);
+        }
+        if op == Op::Trunc {
+            let narrowed = self.truncate_by_idiom(pieces, bits);
+            pieces = narrowed.unwrap_or_else(|| self.map(pieces, |out, piece| out.for_lower_bits(piece, bits)));
         }
         while self.part_type(pieces) != piece {
             let from = self.part_type(pieces);
@@ -92,7 +93,9 @@ impl Emitter<'_> {
         }
         if to < 32 {
             let parts = self.convert_lanes(Op::Fptosi, value, words)?;
-            return self.resize_lanes(Op::Trunc, Split { ty: words, parts }, ty);
+            // A float that is out of range gives any bits.
+            let clamped = if to >= 8 { self.pack_clamped(parts, to, op == Op::Fptosi) } else { None };
+            return clamped.or_else(|| self.resize_lanes(Op::Trunc, Split { ty: words, parts }, ty));
         }
         let (source, (piece, count)) = (self.part_type(value.parts), self.vector_shape(ty));
         match op {
@@ -102,6 +105,17 @@ impl Emitter<'_> {
                     let whole = out.at(value.parts, index / 2);
                     let half = out.gather(source, |place| (place < 2).then_some((whole, index % 2 * 2 + place)));
                     out.function.unary(Op::ConvertLow, piece, half)
+                }))
+            }
+            Op::Uitofp if from < to && self.vectors.has(Op::Fsub, piece, Type::VOID) => {
+                // With the exponent of 2^52, the lowest bit of a double counts 1.
+                let bias = 2f64.powi(52).to_bits() as i64;
+                let wide = self.resize_lanes(Op::Zext, value, shaped(ty, Type::I64))?;
+                let (exponent, bias) = (self.splat_constant(Type::V2I64, bias), self.splat_constant(piece, bias));
+                Some(self.map(wide, |out, wide| {
+                    let biased = out.function.binary(Op::Or, wide, exponent);
+                    let biased = out.cast(biased, piece);
+                    out.function.binary(Op::Fsub, biased, bias)
                 }))
             }
             Op::Fptosi | Op::Fptrunc if from > to => {

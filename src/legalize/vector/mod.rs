@@ -7,10 +7,12 @@
 
 mod convert;
 mod divide;
+mod idioms;
 mod lanes;
 mod memory;
 mod passing;
 mod piece;
+mod range;
 mod shuffle;
 mod survey;
 
@@ -209,7 +211,8 @@ impl Emitter<'_> {
             if op.is(Traits::COMMUTATIVE) && out.function.is_constant(args[0]) {
                 args.swap(0, 1);
             }
-            out.function.push(op, attribute, ty, args)
+            let product = if op == Op::Mul { out.narrow_product([args[0], args[1]]) } else { None };
+            product.unwrap_or_else(|| out.function.push(op, attribute, ty, args))
         }))
     }
 
@@ -230,7 +233,10 @@ impl Emitter<'_> {
             return self.select(self.low(condition.parts), a, b);
         }
         let masks = self.mask_as(condition, integer_piece(self.part_type(a).lane().bits()));
-        self.collect(a.len(), |out, index| out.blend(out.at(masks, index), out.at(a, index), out.at(b, index)))
+        self.collect(a.len(), |out, index| {
+            let [mask, a, b] = [masks, a, b].map(|parts| out.at(parts, index));
+            out.chosen_extreme(mask, [a, b]).unwrap_or_else(|| out.blend(mask, a, b))
+        })
     }
 
     /// The scalar that is in every lane of every piece, as an `i32`.
@@ -263,10 +269,15 @@ impl Emitter<'_> {
     fn shift_pieces(&mut self, op: Op, pieces: Parts, amounts: Parts) -> Option<Parts> {
         let ty = self.part_type(pieces);
         let uniform = self.uniform_amount(amounts).and_then(|amount| self.shift_all(op, pieces, amount));
-        if let Some(shifted) = uniform.or_else(|| self.piecewise(op, 0, ty, &[pieces, amounts])) {
-            return Some(shifted);
-        }
-        if op != Op::Shl || (0..amounts.len()).any(|index| self.function.op(self.at(amounts, index)) != Op::WideConst) {
+        let as_product = op == Op::Shl && ty != Type::V2I64 && uniform.is_none();
+        let product = if as_product { self.times_powers_of_two(pieces, amounts) } else { None };
+        uniform.or(product).or_else(|| self.piecewise(op, 0, ty, &[pieces, amounts]))
+    }
+
+    /// `None` unless the amounts are constants.
+    fn times_powers_of_two(&mut self, pieces: Parts, amounts: Parts) -> Option<Parts> {
+        let ty = self.part_type(pieces);
+        if (0..amounts.len()).any(|index| self.function.op(self.at(amounts, index)) != Op::WideConst) {
             return None;
         }
         let powers = self.map(amounts, |out, amounts| {

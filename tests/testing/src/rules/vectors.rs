@@ -96,7 +96,7 @@ fn operations(rng: &mut Rng, ty: Type) -> Vec<(Type, String)> {
         add(ty, "fadd fsub fmul fdiv", "%r = NAME $T %a, %b");
         add(ty, "fneg", "%r = NAME $T %a");
         add(ty, "fabs sqrt floor", "%r = call $T @llvm.NAME.$S($T %a)");
-        add(ty, "copysign", "%r = call $T @llvm.NAME.$S($T %a, $T %b)");
+        add(ty, "copysign minnum maxnum", "%r = call $T @llvm.NAME.$S($T %a, $T %b)");
         add(mask, "oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une", "%r = fcmp NAME $T %a, %b");
     }
     let splat =
@@ -199,6 +199,7 @@ fn operations(rng: &mut Rng, ty: Type) -> Vec<(Type, String)> {
             );
         }
     }
+    idioms(ty).iter().for_each(|(result, names, text)| add(*result, names, text));
     let others =
         [Type::I8, Type::I32, Type::F64].into_iter().filter_map(|lane| Type::vector(lane, ty.bits() / lane.bits()));
     for to in others.chain(Type::integer(ty.bits())).filter(|to| to.bits() == ty.bits() && *to != ty) {
@@ -211,6 +212,46 @@ fn operations(rng: &mut Rng, ty: Type) -> Vec<(Type, String)> {
         let picks = Vec::from_iter(picks(rng, lanes, count).into_iter().map(|pick| format!("i32 {pick}"))).join(", ");
         let second = if rng.u8(..4) == 0 { "zeroinitializer" } else { "%b" };
         add(result, "", &format!("%r = shufflevector $T %a, $T {second}, <{count} x i32> <{picks}>"));
+    }
+    all
+}
+
+/// What the legalizer recognizes, and near misses, with the arguments of `add` in [`operations`].
+fn idioms(ty: Type) -> Vec<(Type, &'static str, String)> {
+    let (bits, mut all) = (ty.lane().bits(), Vec::new());
+    if ty.lane().is_float() {
+        let chosen = |choices| (ty, "olt ogt ole", format!("%m = fcmp NAME $T %a, %b; %r = select $M %m, {choices}"));
+        return ["$T %a, $T %b", "$T %b, $T %a", "$T %a, $T %c"].map(chosen).into();
+    }
+    let wider = [2, 4].into_iter().filter_map(|times| Type::vector(Type::integer(times * bits)?, ty.lanes()));
+    for wide in wider.filter(|wide| wide.lane().bits() <= 64 && wide.whole_vector().is_some() && bits >= 8) {
+        let (limit, suffix) = (1i64 << (bits - 1), format!("v{}{}", wide.lanes(), wide.lane()));
+        let call = |name: &str, a: &str, b: i64| format!("call $W @llvm.{name}.{suffix}($W {a}, $W splat ($V {b}))");
+        let clamp = |least, most| {
+            format!("%s = sub $W %x, %y; %u = {}; %w = {}", call("smin", "%s", most), call("smax", "%u", least))
+        };
+        let average = |k| format!("%s = add $W %x, splat ($V {k}); %u = add $W %s, %y; %w = lshr $W %u, splat ($V 1)");
+        let upper = |by| format!("%p = mul $W %x, %y; %w = lshr $W %p, splat ($V {by})");
+        let bodies = [
+            clamp(-limit, limit - 1),
+            clamp(0, 2 * limit - 1),
+            clamp(0, limit - 1),
+            clamp(-1, 2 * limit - 1),
+            clamp(-limit, limit),
+            format!("%s = add $W %x, %y; %w = {}", call("umin", "%s", 2 * limit - 1)),
+            format!("%s = sub $W %x, %y; %w = call $W @llvm.abs.{suffix}($W %s, i1 false)"),
+            average(1),
+            average(2),
+            upper(bits),
+            upper(bits - 1),
+            "%s = sub $W %x, %y; %u = ashr $W %s, splat ($V 1); %p = mul $W %u, %s; %w = ashr $W %p, splat ($V 3)"
+                .into(),
+            "%s = xor $W %x, %y; %u = shl $W %s, splat ($V 1); %v = and $W %u, %x; %w = mul $W %v, %u".into(),
+        ];
+        for (body, second) in bodies.iter().flat_map(|body| ["zext", "sext"].map(|second| (body, second))) {
+            let text = format!("%x = NAME $T %a to $W; %y = {second} $T %b to $W; {body}; %r = trunc $W %w to $T");
+            all.push((ty, "zext sext", text.replace("$W", &spelled(wide)).replace("$V", &spelled(wide.lane()))));
+        }
     }
     all
 }
