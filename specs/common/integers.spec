@@ -63,6 +63,9 @@ expand<t: narrow> cond icmp(p, a: t, k: int) => icmp(p, zero32(a), unsigned(k, t
 expand<t: narrow> cond icmp(p, a: t, b) if is_signed(p) => icmp(p, sign32(a), sign32(b))
 expand<t: narrow> cond icmp(p, a: t, b) => icmp(p, zero32(a), zero32(b))
 
+rule<t: full, s: i8 | i16> t zext(and<s>(a, k: int)) => and(anyext<t>(a), unsigned(k, s))
+rule<t: full> t add(a, sext(c @ icmp<i1>())) => sub(a, zext<t>(c))
+
 # A comparison whose answer has been widened, and tests for a power of two.
 rule<t: whole_bytes> cond icmp(ne, zext<t>(c: i1), 0) => c
 rule<t: whole_bytes, s: whole_bytes> cond icmp(eq, zext<t>(icmp(ne, a: s, b)), 0) => icmp(eq, a, b)
