@@ -36,7 +36,7 @@ pub enum Passing {
     StructReturn,
     /// The static chain of a nested function.
     Nest,
-    /// The second half of a vector of 256 bits. It shares a register with the value before it, or follows that on the stack.
+    /// The second half of a vector of 256 bits. It shares the previous value's register, or follows that on the stack.
     UpperHalf,
 }
 

@@ -1,5 +1,5 @@
-//! What vectorized code spells out in several operations, and targets have as one: clamped narrowing, averages, products
-//! of narrow factors, and the lesser of two floats.
+//! What vectorized code spells out in several operations, and targets have as one: clamped narrowing, averages,
+//! products of narrow factors, and the lesser of two floats.
 //!
 //! Each is found in the pieces that have already been made. Those that it leaves unused are never selected.
 

@@ -66,7 +66,7 @@ impl Checker {
     }
 
     fn external(&self, entry: &Rc<Declaration>) -> Checked<Global> {
-        let is_core = entry.name.span.file < self.common_files;
+        let is_core = self.is_common(entry.name.span);
         let own = self.globals.values().filter(|(global, _)| matches!(global, Global::Extern(_, false)));
         if !is_core && own.count() == MAX_EXTERNS {
             let message = format!("a target has at most {MAX_EXTERNS} `extern` functions");

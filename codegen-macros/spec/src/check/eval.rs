@@ -323,10 +323,13 @@ impl Checker {
     /// What a name stands for, apart from any call of it.
     pub fn lookup(&self, name: &Name, scope: &Scope) -> Checked<Global> {
         let local = scope.get(&name.text).cloned().map(Global::Value);
-        local.or_else(|| self.globals.get(&name.text).map(|(global, _)| global.clone())).ok_or_else(|| {
-            let message = format!("`{}` is not defined for this target", name.text);
-            Fault::new(name.span, message, "define it, or check the spelling").missing_name()
-        })
+        let hidden = || self.hidden.get(&name.text).filter(|_| self.is_common(name.span)).cloned();
+        local.or_else(hidden).or_else(|| self.globals.get(&name.text).map(|(global, _)| global.clone())).ok_or_else(
+            || {
+                let message = format!("`{}` is not defined for this target", name.text);
+                Fault::new(name.span, message, "define it, or check the spelling").missing_name()
+            },
+        )
     }
 
     fn call(&mut self, call: &Call, span: Span, scope: &Scope, expected: Option<Type>) -> Checked<Val> {

@@ -52,6 +52,8 @@ struct Checker {
     /// The names of the entries that faults have left undefined.
     failed: Vec<Span>,
     globals: HashMap<String, (Global, Option<Span>)>,
+    /// What `specs/common` means by the names that the target has defined anew.
+    hidden: HashMap<String, Global>,
     /// How many of the files are `specs/common`.
     common_files: usize,
     target_span: Span,
@@ -191,12 +193,21 @@ impl Checker {
         }
     }
 
+    /// A target may take any name that is not its own yet, so that no new one of the language can spoil its specs.
     fn define(&mut self, name: &Name, global: Global) -> Checked<()> {
-        let Some((_, earlier)) = self.globals.get(&name.text) else {
-            self.globals.insert(name.text.clone(), (global, Some(name.span)));
-            return Ok(());
-        };
-        let twice = fault(name.span, format!("`{}` is defined twice", name.text), "give this one another name");
-        twice.map_err(|fault| earlier.iter().fold(fault, |fault, &span| fault.see(span, "first defined here")))
+        if let Some((earlier, place)) = self.globals.get(&name.text) {
+            if self.is_common(name.span) || place.is_some_and(|place| !self.is_common(place)) {
+                let twice = fault(name.span, format!("`{}` is defined twice", name.text), "give this one another name");
+                return twice
+                    .map_err(|fault| place.iter().fold(fault, |fault, &span| fault.see(span, "first defined here")));
+            }
+            self.hidden.insert(name.text.clone(), earlier.clone());
+        }
+        self.globals.insert(name.text.clone(), (global, Some(name.span)));
+        Ok(())
+    }
+
+    fn is_common(&self, span: Span) -> bool {
+        span.file < self.common_files
     }
 }

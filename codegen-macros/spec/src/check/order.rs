@@ -69,7 +69,7 @@ impl Checker {
 
     fn rank(&self, rule: &Rule) -> impl Ord + use<> {
         let covered = rule.tests.iter().filter(|test| matches!(test, Test::Operation(..))).count();
-        let is_common = rule.span.file < self.common_files;
+        let is_common = self.is_common(rule.span);
         (rule.is_fallback, Reverse(covered), Reverse(specificity(rule)), is_common, cost(&self.spec, rule))
     }
 }

@@ -101,3 +101,13 @@ fn a_format_tells_apart_rows_that_share_a_key() {
     assert_eq!([&first.name, &second.name], ["FIRST<same>", "SECOND<same>"]);
     assert_ne!(first.steps, second.steps);
 }
+
+#[test]
+fn a_target_may_take_the_names_of_the_common_specs() {
+    let with_name = |name: &str| {
+        let entries = format!("fn {name}(n) = n + 1\nrule i32 add(a, 77) => sub(a, {name}(-78))");
+        outcome(toy::check("toy.spec", format!("{}\n{entries}\n", toy::read("toy.spec").text))).unwrap()
+    };
+    // A common expansion is for the operation `negate`, and the other name is a type's.
+    assert!(["negate", "v4f32"].map(with_name) == ["increase", "next"].map(with_name));
+}
