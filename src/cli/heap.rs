@@ -15,6 +15,8 @@ pub(super) fn prepare(input_bytes: usize) {
         const HUGE_PAGE: usize = 2 << 20;
         /// Nearly the largest block that the C library can be told to take from its heap.
         const LARGEST_BLOCK: usize = 15 * HUGE_PAGE;
+        /// More than the heap has spare, so that it must grow.
+        const FIRST_BLOCK: usize = 256 << 10;
         // A module that is one function needs about a hundred times its size.
         let room = input_bytes.saturating_mul(128).clamp(LARGEST_BLOCK, 128 * HUGE_PAGE);
         // SAFETY: these only tune the allocator, and advise on memory that it owns.
@@ -22,13 +24,15 @@ pub(super) fn prepare(input_bytes: usize) {
             libc::mallopt(libc::M_MMAP_THRESHOLD, LARGEST_BLOCK as i32);
             libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
             libc::mallopt(libc::M_TOP_PAD, room as i32);
-            let first = libc::malloc(HUGE_PAGE);
+            let first = libc::malloc(FIRST_BLOCK);
             // Other threads' heaps would grow page by page.
             libc::mallopt(libc::M_TOP_PAD, HUGE_PAGE as i32);
-            let start = first.align_offset(HUGE_PAGE);
+            // The allocator has written just past the block, and memory that has a small page gets no huge one.
+            let written = FIRST_BLOCK + 64;
+            let start = written + first.wrapping_byte_add(written).align_offset(HUGE_PAGE);
             libc::madvise(first.wrapping_byte_add(start), room, libc::MADV_HUGEPAGE);
             // What lies before the first huge page stays taken, and the rest serves all later requests.
-            libc::realloc(first, start.max(1));
+            libc::realloc(first, start);
         }
     }
 }
