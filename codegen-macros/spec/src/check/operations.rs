@@ -27,7 +27,7 @@ impl Checker {
     }
 
     fn operation(&mut self, entry: &ast::Operation) -> Checked<()> {
-        if self.common_files > 0 && entry.name.span.file >= self.common_files {
+        if self.common_files > 0 && !self.is_common(entry.name.span) {
             return fault(entry.name.span, "a target cannot add IR operations", "declare it in specs/common");
         }
         let mut operation = Operation {

@@ -25,7 +25,7 @@ impl Checker {
             let mut kept: Vec<Rule> = Vec::new();
             for rule in rules {
                 if let Some(earlier) = kept.iter().find(|earlier| implies(&rule, earlier)) {
-                    if rule.span.file >= self.common_files {
+                    if !self.is_common(rule.span) {
                         hidden.entry(rule.span).or_insert(Some(earlier.span));
                     }
                     continue;
@@ -55,7 +55,7 @@ impl Checker {
 
     fn check_guards_can_hold(&mut self) {
         let mut can_hold: BTreeMap<Span, bool> = BTreeMap::new();
-        for rule in self.rules.iter().filter(|rule| rule.span.file >= self.common_files) {
+        for rule in self.rules.iter().filter(|rule| !self.is_common(rule.span)) {
             *can_hold.entry(rule.span).or_default() |= !contradicts_itself(rule);
         }
         for (span, _) in can_hold.into_iter().filter(|(_, can_hold)| !can_hold) {
