@@ -6,7 +6,7 @@ use fastrand::Rng;
 use frazil::ir::Type;
 use frazil::options::Level;
 
-use super::{STRIDE, odd_lane, shapes};
+use super::{STRIDE, bringing_features, odd_lane, shapes};
 use crate::rules::program::{self, Outcome, Runnable};
 use crate::rules::setting::Setting;
 use crate::rules::text::{self, place, spelled};
@@ -57,14 +57,13 @@ fn call_and_callee(number: usize, ty: Type, is_variadic: bool) -> (String, Strin
 pub fn compare_calls(target: &Target<'_>, share: usize, report: &mut Report) -> Result<usize> {
     let lanes = [Type::I1, Type::I8, Type::I16, odd_lane(), Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
     let (machine, mut rng, mut count) = (target.machine, Rng::with_seed(share as u64), 0);
-    // The features that decide whether vectors go in registers.
-    let brings = machine.vector_operations.iter().map(|known| known.features).filter(|&any| any != u64::MAX);
     let convention = machine.convention(frazil::ir::Convention::C)?;
     let needed = convention.vectors_need;
+    // The features that decide whether vectors go in registers.
     let deciding = if machine.has_vectors(machine.resolve_features(None, [])) {
         needed
     } else {
-        brings.fold(0, |all, any| all | any)
+        bringing_features(machine).fold(0, |all, any| all | any)
     };
     for wanted in std::collections::BTreeSet::from([0, deciding, convention.upper_halves_with]) {
         let setting = Setting::new(machine, if needed == 0 { deciding | wanted } else { wanted }, wanted, Level::O2);

@@ -32,10 +32,15 @@ fn odd_lane() -> Type {
     Type::integer(24).expect("24 bits are few")
 }
 
+/// For each vector operation that needs a feature, those that bring it.
+fn bringing_features(machine: &Machine) -> impl Iterator<Item = u64> {
+    machine.vector_operations.iter().map(|known| known.features).filter(|&any| any != u64::MAX)
+}
+
 /// No features, each of those that bring more vector operations, and all of them.
 fn feature_sets(machine: &Machine) -> Vec<(u64, u64)> {
-    let brought = machine.vector_operations.iter().map(|known| known.features).filter(|&any| any != u64::MAX);
-    let least: std::collections::BTreeSet<_> = brought.map(|any| 1 << any.trailing_zeros()).collect();
+    let least: std::collections::BTreeSet<_> =
+        bringing_features(machine).map(|any| 1 << any.trailing_zeros()).collect();
     let switches = least.iter().sum();
     let sets = least.iter().map(|&bit| (bit, bit));
     std::iter::once((switches, 0)).chain(sets).chain([(switches, switches)]).collect()
