@@ -22,15 +22,18 @@ const WIDENINGS: [[Op; 2]; 2] = [[Op::ZextLow, Op::SextLow], [Op::ZextHigh, Op::
 impl Emitter<'_> {
     /// Truncates lanes to `bits` bits, if what made them allows a better way than a shuffle.
     pub(super) fn truncate_by_idiom(&mut self, pieces: Parts, bits: u32) -> Option<Parts> {
-        if let Some(narrowed) = self.computed_narrow(pieces, bits) {
+        if self.part_type(pieces).lane().bits() == 2 * bits
+            && let Some(narrowed) = self.computed_narrow(pieces)
+        {
             return Some(narrowed);
         }
-        [Range::signed(bits), Range::unsigned(bits)].into_iter().find_map(|bounds| {
-            let fits =
-                (0..pieces.len()).all(|index| Range::of(self.function, self.at(pieces, index)).is_within(bounds));
-            let unclamped = fits.then(|| self.map(pieces, |out, piece| out.unclamped(piece, bounds)))?;
-            self.pack_clamped(unclamped, bits, bounds.least < 0)
-        })
+        let range = Range::of_all(self.function, (0..pieces.len()).map(|index| self.at(pieces, index)));
+        [Range::signed(bits), Range::unsigned(bits)].into_iter().filter(|&bounds| range.is_within(bounds)).find_map(
+            |bounds| {
+                let unclamped = self.map(pieces, |out, piece| out.unclamped(piece, bounds));
+                self.pack_clamped(unclamped, bits, bounds.least < 0)
+            },
+        )
     }
 
     /// Clamps signed lanes to the integers of `bits` bits, if the target has each step.
@@ -65,12 +68,11 @@ impl Emitter<'_> {
         piece
     }
 
-    /// Computes in narrow lanes what was widened only to be truncated again.
-    fn computed_narrow(&mut self, pieces: Parts, bits: u32) -> Option<Parts> {
-        let ty = integer_piece(bits);
-        let found: Option<Vec<_>> =
-            (0..pieces.len()).map(|index| self.narrow(self.at(pieces, index), index % 2)).collect();
-        let found = found.filter(|_| self.part_type(pieces).lane().bits() == 2 * bits)?;
+    /// Computes in narrow lanes what was widened only to be truncated by half again.
+    fn computed_narrow(&mut self, pieces: Parts) -> Option<Parts> {
+        let ty = integer_piece(self.part_type(pieces).lane().bits() / 2);
+        let found: Vec<_> =
+            (0..pieces.len()).map(|index| self.narrow(self.at(pieces, index), index % 2)).collect::<Option<_>>()?;
         let has = |op| self.vectors.has(op, ty, Type::VOID);
         let is_possible = |pair: &[Narrow]| {
             pair[0] == pair[pair.len() - 1]

@@ -27,6 +27,10 @@ impl Range {
         Self::at_depth(function, piece, 0)
     }
 
+    pub fn of_all(function: &Function, pieces: impl Iterator<Item = Value>) -> Self {
+        Self::spanning(pieces.map(|piece| Self::of(function, piece)).flat_map(|range| [range.least, range.most]))
+    }
+
     pub fn is_within(self, other: Self) -> bool {
         other.least <= self.least && self.most <= other.most
     }
