@@ -76,6 +76,7 @@ rule v2i64 umul_halves(a, b) => PACKED<pmuludq>(a, b)
 rule v2i64 smul_halves(a, b) => PACKED<pmuldq>(a, b)
 rule v4i32 sum_products(a: v8i16, b) => PACKED<pmaddwd>(a, b)
 
+# The legalizer finds these too, but it leaves a function alone whose vectors are all whole.
 rule v2i64 mul(and(a, c @ wide_const()), and(b, d @ wide_const())) if keeps_low_words(c) && keeps_low_words(d) =>
   PACKED<pmuludq>(a, b)
 rule v2i64 mul(and(a, c @ wide_const()), b @ lshr_lanes(_, 32)) if keeps_low_words(c) => PACKED<pmuludq>(a, b)

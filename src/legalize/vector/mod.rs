@@ -268,10 +268,11 @@ impl Emitter<'_> {
 
     fn shift_pieces(&mut self, op: Op, pieces: Parts, amounts: Parts) -> Option<Parts> {
         let ty = self.part_type(pieces);
-        let uniform = self.uniform_amount(amounts).and_then(|amount| self.shift_all(op, pieces, amount));
-        let as_product = op == Op::Shl && ty != Type::V2I64 && uniform.is_none();
-        let product = if as_product { self.times_powers_of_two(pieces, amounts) } else { None };
-        uniform.or(product).or_else(|| self.piecewise(op, 0, ty, &[pieces, amounts]))
+        let may_multiply = op == Op::Shl && ty != Type::V2I64;
+        self.uniform_amount(amounts)
+            .and_then(|amount| self.shift_all(op, pieces, amount))
+            .or_else(|| may_multiply.then(|| self.times_powers_of_two(pieces, amounts))?)
+            .or_else(|| self.piecewise(op, 0, ty, &[pieces, amounts]))
     }
 
     /// `None` unless the amounts are constants.
