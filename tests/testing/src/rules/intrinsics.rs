@@ -35,13 +35,17 @@ const HARMLESS: [u8; 4] = [0x80, 0x1F, 0, 0];
 pub fn test(target: &Target<'_>, spec: &Spec, filter: &Filter, report: &mut Report) -> Result<()> {
     let (machine, mut rng) = (target.machine, Rng::with_seed(0));
     let (mut bodies, mut cases, mut places) = (Vec::new(), Vec::new(), Vec::new());
-    // Few processors could run `llc`'s code for wider operands or for AVX-512, so those have tests of their own.
-    let can_run = |(known, entry): &(&TargetIntrinsic, &Intrinsic)| {
-        !known.name.contains(".avx512.") && entry.params.iter().all(|shape| shape.bits as usize <= 8 * STRIDE)
-    };
-    for (known, entry) in machine.intrinsics.iter().zip(spec.intrinsics.values()).filter(can_run) {
+    for (known, entry) in machine.intrinsics.iter().zip(spec.intrinsics.values()) {
+        let can_run =
+            !known.name.contains(".avx512.") && entry.params.iter().all(|shape| shape.bits as usize <= 8 * STRIDE);
         for rule in entry.rules.iter().filter(|rule| filter.takes_rule(spec, rule)) {
             let place = format!("{}: `llvm.{}`", spec.sources.locate(rule.span), known.name);
+            if !can_run {
+                report
+                    .notes
+                    .push(format!("{place} needs a test of its own, since few processors run llc's code for it"));
+                continue;
+            }
             for _ in 0..if rule.tests.iter().any(|test| matches!(test, Test::Operation(..))) { VARIANTS } else { 1 } {
                 let constants = constants(&mut rng, rule).ok_or_else(|| format!("{place}: no test fires this rule"))?;
                 bodies.push(body(known, entry, &constants, spec));
