@@ -331,6 +331,13 @@ impl Function {
         (value.0..).map(Value).take_while(defines)
     }
 
+    /// The call that these instructions end with, apart from those that make no code.
+    pub fn last_call(&self, insts: std::ops::Range<u32>) -> Option<(Value, CallSite)> {
+        let is_silent = |op: Op| op.is(Traits::CONSTANT) || matches!(op, Op::Result | Op::LifetimeEnd);
+        let call = insts.rev().map(Value).find(|&value| !is_silent(self.op(value)))?;
+        (self.op(call) == Op::Call).then(|| (call, self.calls[self.insts[call].table_index()]))
+    }
+
     /// The source location of an instruction.
     pub fn location(&self, value: Value) -> Option<u32> {
         let runs = self.locations.partition_point(|run| run.0 <= value);

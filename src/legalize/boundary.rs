@@ -6,7 +6,7 @@ use super::emitter::{Parts, Split};
 use super::rebuild::{Rebuild, Step, refusal};
 use crate::error::{Error, Result};
 use crate::index::Span;
-use crate::ir::{Block, CallSite, Constraint, Grouping, InlineAsm, Op, Param, Passing, Signature, Type, Value};
+use crate::ir::{Block, CallSite, Constraint, Grouping, InlineAsm, Op, Param, Passing, Signature, Tail, Type, Value};
 
 impl Rebuild<'_> {
     pub fn params(&mut self) -> Result<()> {
@@ -42,8 +42,27 @@ impl Rebuild<'_> {
         self.out.vectors.are_results = true;
         let callee = self.out.low(operands[0].parts);
         let first = self.out.function.call(CallSite { signature, ..site }, callee, self.values);
-        self.receive(old.results_of(value), first);
+        if value == self.forwarded {
+            self.values.clear();
+            self.values.extend((0..signature.results.len()).map(|index| first.result(index)));
+            self.out.function.operation(Op::Return, 0, Type::VOID, self.values);
+        } else {
+            self.receive(old.results_of(value), first);
+        }
         Ok(())
+    }
+
+    /// The tail call whose results a block returns in the form in which they arrive. Converting those there and back
+    /// would keep the call from being a jump.
+    pub fn forwarded_call(&self, block: Block) -> Option<Value> {
+        let (old, exit) = (self.old, self.old.terminator(block));
+        let (call, site) =
+            (old.op(exit) == Op::Return).then(|| old.last_call(old.blocks[block].insts.start..exit.0))??;
+        let form = |signature: Signature| {
+            (signature.convention, signature.fixed_params.is_some(), self.out.function.params(signature.results))
+        };
+        let returns_results = old.results_of(call).eq(old.operands(exit).iter().copied());
+        (site.tail != Tail::Never && returns_results && form(site.signature) == form(old.signature)).then_some(call)
     }
 
     /// Calls a function of the compiler's runtime or the C library on scalars of any type.

@@ -50,6 +50,8 @@ pub(super) struct Rebuild<'a> {
     /// The operands of the instruction being made.
     pub values: &'a mut Vec<Value>,
     phis: &'a mut Vec<Value>,
+    /// The block's [`Self::forwarded_call`], which also makes the return, or [`Value::NONE`].
+    pub forwarded: Value,
 }
 
 impl Rebuilder {
@@ -61,8 +63,17 @@ impl Rebuilder {
         reached.reset(old.blocks.len(), false);
         phis.clear();
         pending.clear();
-        let mut rebuild =
-            Rebuild { step, legal, quads, old, out: Emitter::new(function, pool, vectors), map, values, phis };
+        let mut rebuild = Rebuild {
+            step,
+            legal,
+            quads,
+            old,
+            out: Emitter::new(function, pool, vectors),
+            map,
+            values,
+            phis,
+            forwarded: Value::NONE,
+        };
 
         reached[Block(0)] = true;
         pending.push(Block(0));
@@ -130,6 +141,7 @@ impl Rebuild<'_> {
         if block == Block(0) {
             self.params()?;
         }
+        self.forwarded = self.forwarded_call(block).unwrap_or(Value::NONE);
         for value in old.block_insts(block) {
             if !old.locations.is_empty() {
                 self.locate(value);
@@ -137,6 +149,9 @@ impl Rebuild<'_> {
             // Parameters and later results are made before their turn.
             if self.map[value] == Value::NONE && !self.copy(value) {
                 self.rewrite(value, operands)?;
+                if value == self.forwarded {
+                    break;
+                }
             }
         }
         let end = self.out.function.insts.len() as u32;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use crate::error::{Error, Result};
-use crate::ir::{CallSite, Convention, Op, Param, Passing, Signature, SlotId, Tail, Traits, Type, Value};
+use crate::ir::{CallSite, Convention, Op, Param, Passing, Signature, SlotId, Tail, Type, Value};
 use crate::mir::{Operand, Role};
 use crate::target::{Assignment, CallingConvention, ClassId, Form, FormId, FormTraits, Location, Machine, Reg};
 
@@ -66,10 +66,7 @@ pub(super) fn fixed(role: Role, value: Value, register: Reg) -> Operand {
 impl Selector<'_> {
     /// The call that a `return` follows, if it can be a jump.
     pub(super) fn tail_call_before(&mut self, terminator: Value) -> Option<Value> {
-        let is_silent = |op: Op| op.is(Traits::CONSTANT) || matches!(op, Op::Result | Op::LifetimeEnd);
-        let call =
-            (self.block.start..terminator.0).rev().map(Value).find(|&value| !is_silent(self.function.op(value)))?;
-        let site = self.is(call, Op::Call).then(|| self.function.calls[self.function.insts[call].table_index()])?;
+        let (call, site) = self.function.last_call(self.block.start..terminator.0)?;
         let is_wanted = site.tail == Tail::Required || site.tail == Tail::Allowed && self.optimizes();
         (is_wanted && self.can_jump_to(call, &site, terminator)).then_some(call)
     }

@@ -24,6 +24,10 @@ volatile int seed = 3;
 AVX ints own_weigh(MANY) { return WEIGH; }
 AVX ints only_first(MANY) { return a; }
 AVX doubles jumps(doubles a, double by, doubles b) { return peer_scale(b * b + a, by, a); }
+AVX ints deep(MANY) {
+    if (!n) return WEIGH;
+    __attribute__((musttail)) return deep(n - 1, j, a, b, c, d, e, f, g, h + 1, m, i);
+}
 
 AVX static void show(ints a) {
     for (int n = 0; n < 8; n++) printf("%d%c", a[n], " \n"[n == 7]);
@@ -34,6 +38,7 @@ AVX int main(void) {
     show(peer_weigh(4, a, a + 1, a * a, (ints){9, 8, 7, 6, 5, 4, 3, 2}, -a, ~a, (ints){0}, a << a / 3, a - 5, 6, a * 9));
     show(peer_call(own_weigh, a));
     show(peer_call(only_first, a));
+    show(deep(1000000 * seed, a, a + 1, a * a, -a, ~a, a, a * 3, a - 5, a << 2, 6, a * 9));
     doubles x = jumps((doubles){1, 2, 3, seed}, 0.5, (doubles){5, seed, 7, 8});
     printf("%g %g %g %g\n", x[0], x[1], x[2], x[3]);
 }
