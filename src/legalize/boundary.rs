@@ -157,7 +157,8 @@ impl Rebuild<'_> {
             if param.ty.is_vector() && self.step == Step::Vectors {
                 self.out.place_vector(param.ty, count, &mut first);
             } else if count > 1 {
-                let align_log2 = (2 * ty.bytes()).ilog2() as u8;
+                // A vector's first lane has the alignment that the whole asks of the results' memory.
+                let align_log2 = ((2 * ty.bytes()).ilog2() as u8).max(if are_results { param.align_log2 } else { 0 });
                 first = Param { grouping: Grouping::Words, size: count as u32, align_log2, ..word };
             }
             self.place_float(param.ty, are_results, &mut first);
