@@ -34,6 +34,8 @@ fn refusals_name_the_construct_and_the_function() {
         ("define void @f() { call void asm \"nop\", \"{nowhere}\"(i32 0) ret void }", "the constraint `{nowhere}`"),
         ("define ghccc void @f() { ret void }", "the calling convention `ghc`"),
         ("define void @f(ptr %g) { call ghccc void %g() ret void }", "the calling convention `ghc`"),
+        ("define void @f(<2 x i128> %a) { ret void }", "the vector type v2i128 in a call"),
+        ("define void @f(ptr %g) { call <3 x fp128> %g() ret void }", "the vector type v3f128 in a call"),
         // The callee takes more of the stack than the function was given.
         ("define void @f(ptr %g) { musttail call void %g([40 x i32] undef) ret void }", "`musttail`"),
         ("define i32 @f(ptr %g) { %x = musttail call i32 %g(ptr %g) ret i32 0 }", "`musttail`"),

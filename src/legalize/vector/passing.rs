@@ -49,8 +49,17 @@ impl Emitter<'_> {
         let (Some(machine), features) = (self.vectors.machine, self.vectors.features.0) else { return Ok(()) };
         let convention = machine.convention_of(&signature)?;
         let has_halves = convention.vectors == VectorPassing::Promoted;
-        // No other compiler's code calls such a function, so it needs no wider registers.
-        let widening = if signature.convention == Convention::FAST { 0 } else { features };
+        // No other compiler's code calls such a function, so it may take its vectors in any way.
+        let is_free = signature.convention == Convention::FAST;
+        let widening = if is_free { 0 } else { features };
+        let mut passed = self.function.params(signature.params).iter().chain(self.function.params(signature.results));
+        // LLVM places such lanes otherwise than the same scalars.
+        if let Some(wide) = passed.find(|param| !is_free && param.ty.is_vector() && param.ty.lane().bits() > 64) {
+            return Err(Error::unsupported(format_args!(
+                "the vector type {} in a call, with lanes of over 64 bits",
+                wide.ty
+            )));
+        }
         self.vectors.crossing = match convention.vectors {
             VectorPassing::Refused => Crossing::FloatPairs,
             _ if !self.vectors.has_registers || convention.vectors_need & !features != 0 => Crossing::Lanes,
@@ -80,7 +89,7 @@ impl Emitter<'_> {
         }
         let could_be_stacked =
             convention.stacked_results.contains(Type::F80) && !convention.stacked_results.contains(lane);
-        if lane.is_float() && could_be_stacked && fit(count.saturating_sub(2)) {
+        if !is_free && lane.is_float() && could_be_stacked && fit(count.saturating_sub(2)) {
             return Err(Error::unsupported(format_args!(
                 "a result of the vector type {ty}, which would end on the stack of floats"
             )));

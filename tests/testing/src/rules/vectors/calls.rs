@@ -6,7 +6,7 @@ use fastrand::Rng;
 use frazil::ir::Type;
 use frazil::options::Level;
 
-use super::{STRIDE, bringing_features, odd_lane, shapes};
+use super::{STRIDE, bringing_features, shapes};
 use crate::rules::program::{self, Outcome, Runnable};
 use crate::rules::setting::Setting;
 use crate::rules::text::{self, place, spelled};
@@ -55,7 +55,8 @@ fn call_and_callee(number: usize, ty: Type, is_variadic: bool) -> (String, Strin
 }
 
 pub fn compare_calls(target: &Target<'_>, share: usize, report: &mut Report) -> Result<usize> {
-    let lanes = [Type::I1, Type::I8, Type::I16, odd_lane(), Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+    let integers = [1, 8, 16, 24, 32, 48, 64].into_iter().filter_map(Type::integer);
+    let lanes = Vec::from_iter(integers.chain([Type::F16, Type::F32, Type::F64]));
     let (machine, mut rng, mut count) = (target.machine, Rng::with_seed(share as u64), 0);
     let convention = machine.convention(frazil::ir::Convention::C)?;
     let needed = convention.vectors_need;
