@@ -172,7 +172,8 @@ impl<'a> Program<'a> {
             fs::rename(&object, self.file("peer.o"))?;
         }
         let mut llc = llvm("llc", ORACLE_LLVM);
-        llc.args([case.oracle_level, "-filetype=obj"]).args(self.back_end_flags());
+        // Otherwise a program that clang has found to be undefined may run on into other code, and end well by chance.
+        llc.args([case.oracle_level, "-filetype=obj", "-trap-unreachable"]).args(self.back_end_flags());
         // Some of llc's choices, such as whether atomics need the library, ignore the functions' own features.
         llc.args(if case.is_ir() { &[] } else { self.target.llc_flags });
         if let Err(failure) = llc.arg(self.input()).arg("-o").arg(&object).run()?.checked() {
