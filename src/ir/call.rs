@@ -64,6 +64,8 @@ pub struct Param {
     pub align_log2: u8,
     /// Bytes for `ByValue`; values for the first of a group.
     pub size: u32,
+    /// Where it lies in the aggregate or the wide value that it is a part of.
+    pub offset: u32,
 }
 
 impl Param {

@@ -166,7 +166,10 @@ impl Rebuild<'_> {
                 let size = self.count(Span::new(index, index + param.size as usize), op)?;
                 first = Param { grouping: Grouping::Members, size, align_log2: param.align_log2, ..first };
             }
-            let carriers = std::iter::once(first).chain(std::iter::repeat_n(word, count - 1));
+            let carriers = (0..count as u32).map(|n| Param {
+                offset: param.offset.saturating_add(n * ty.bytes()),
+                ..if n == 0 { first } else { word }
+            });
             let carriers = Span::append(&mut self.out.function.param_pool, carriers);
             if self.step == Step::Vectors {
                 self.out.pair_pieces(carriers);

@@ -44,15 +44,17 @@ impl Layout {
     }
 }
 
-/// The offset of each result that goes through memory, and their total size.
+/// The offset of each result that goes through memory, and their total size. They lie as in their aggregate, unless
+/// they have none, or one crosses in a larger form than it is stored in.
 pub(super) fn result_offsets(results: &[Param]) -> (SmallVec<[i64; 8]>, i64) {
-    let mut end = 0u32;
+    let (mut end, mut align) = (0u64, 1);
     let place = |result: &Param| {
-        let size = result.ty.bytes().next_power_of_two();
-        end = end.next_multiple_of(if result.ty.is_vector() { size.max(1 << result.align_log2) } else { size }) + size;
-        i64::from(end - size)
+        let (offset, size) = (u64::from(result.offset), u64::from(result.ty.bytes()));
+        let start = if offset >= end { offset } else { end.next_multiple_of(size.next_power_of_two()) };
+        (end, align) = (start + size, size.next_power_of_two().max(1 << result.align_log2).max(align));
+        start as i64
     };
-    (results.iter().map(place).collect(), end.into())
+    (results.iter().map(place).collect(), end.next_multiple_of(align) as i64)
 }
 
 pub(super) fn base_pointer_clash() -> Error {

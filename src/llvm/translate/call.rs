@@ -111,8 +111,9 @@ impl<'a> Translator<'a> {
                 let info = self.types[whole];
                 let align_log2 = attributes.stack_align_log2.unwrap_or(info.align.required);
                 let first = Param { grouping: Grouping::Members, align_log2, size: info.scalars, ..param };
-                self.for_each_scalar(whole, |this, index, ty, _| {
-                    this.function.param_pool.push(Param { ty, ..if index == 0 { first } else { param } });
+                self.for_each_scalar(whole, |this, index, ty, offset| {
+                    let offset = offset.try_into().unwrap_or(u32::MAX);
+                    this.function.param_pool.push(Param { ty, offset, ..if index == 0 { first } else { param } });
                     Ok(())
                 })
             }
