@@ -13,7 +13,7 @@ use crate::target::Machine;
 pub enum Quads {
     #[default]
     Refused,
-    /// As a group of words with this alignment.
+    /// As a group of words with this alignment. An `i128` has at least the same.
     InWords {
         align_log2: u8,
     },
@@ -66,6 +66,7 @@ impl Rebuild<'_> {
             // No convention has it on a stack of floats.
             (Type::F16, _) => first.in_register |= is_result,
             (Type::F128, Quads::InWords { align_log2 }) => first.align_log2 = align_log2,
+            (Type::I128, Quads::InWords { align_log2 }) => first.align_log2 = first.align_log2.max(align_log2),
             _ => {}
         }
     }
