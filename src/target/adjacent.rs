@@ -10,7 +10,7 @@ use super::{Assignment, CallingConvention, Location, Machine, Reg};
 use crate::error::Result;
 use crate::ir::{Grouping, Param, Passing, Type};
 
-/// The most floats that are placed as one.
+/// The most floats or vectors that are placed as one.
 const MAX_FLOAT_MEMBERS: usize = 4;
 
 impl CallingConvention {
@@ -31,7 +31,10 @@ impl CallingConvention {
             } else if param.ty.is_integer() || self.arguments[param.ty.index()].is_empty() {
                 self.place_words(machine, &mut places, param, count as u32)?;
             } else {
-                self.place_floats(machine, &mut places, param, if count > MAX_FLOAT_MEMBERS { 1 } else { count })?;
+                // The lanes of a vector are a group within the group, and count as one member.
+                let later_vectors = rest[1..count].iter().filter(|lane| lane.grouping == Grouping::Members).count();
+                let is_one = if later_vectors == 0 { count } else { 1 + later_vectors } <= MAX_FLOAT_MEMBERS;
+                self.place_floats(machine, &mut places, param, if is_one { count } else { 1 })?;
             }
         }
         Ok(places)
