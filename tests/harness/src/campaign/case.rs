@@ -183,15 +183,16 @@ impl<'a> Program<'a> {
         self.link_and_run(&object, case.time_limit * slowdown)
     }
 
-    /// Whether clang's own build of the program, with a trap before each misaligned access, stops at one.
+    /// Whether gcc's build of the program, with a trap before each misaligned access, stops at one. Clang's would
+    /// let the copy of a struct pass.
     pub fn is_misaligned(&self) -> Result<bool> {
         if !self.case.may_misalign {
             return Ok(false);
         }
         let scratch = cache::scratch()?;
-        let (object, mut clang) = (scratch.path().join("program.o"), self.target.native_clang(self.case.clang_version));
-        clang.args(&self.case.clang_flags).args(["-O0", "-fsanitize=alignment", "-fsanitize-trap=alignment"]);
-        clang.arg(&self.case.source).arg("-o").arg(&object).require()?;
+        let (object, mut gcc) = (scratch.path().join("program.o"), self.target.gcc());
+        gcc.args(&self.case.clang_flags).args(["-O0", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]);
+        gcc.arg(&self.case.source).arg("-o").arg(&object).require()?;
         let ending = self.link_and_run(&object, Duration::from_secs(10))?;
         Ok(ending.is_err_and(|failure| failure.contains("SIGILL") || failure.contains("SIGTRAP")))
     }
