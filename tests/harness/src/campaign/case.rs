@@ -1,10 +1,11 @@
 //! One program of a campaign: from its source to bitcode, and from an object to what it prints.
 //!
 //! The oracle is the output of `llc`'s build, if that ends with status 0. It is cached under a fingerprint of the
-//! sources and options, beside the bitcode and the fingerprints of the objects that have agreed with it.
+//! sources and commands, beside the bitcode and the fingerprints of the objects that have agreed with it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use crate::process::{Finished, Run};
@@ -14,13 +15,10 @@ use crate::{Result, cache};
 /// How many times longer a program may take under an emulator.
 const EMULATION_COST: u32 = 3;
 
-/// Changes whenever the commands that make an oracle do.
-const RECIPE_VERSION: u32 = 2;
-
 /// A step's result, or why the program got no further.
 pub type Step<T> = Result<std::result::Result<T, String>>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linking {
     /// A position-independent executable.
     Pic,
@@ -56,8 +54,8 @@ pub struct Case {
     pub time_limit: Duration,
     /// Lines of the oracle's output that end in this are not compared.
     pub void_marker: Option<&'static str>,
-    /// Nobody has made sure that the source uses only aligned pointers, as C asks.
-    pub may_misalign: bool,
+    /// Nobody has made sure that the source keeps to C: it may loop without end or use a misaligned pointer.
+    pub may_be_undefined: bool,
     /// Some instruction or statement of assembly needs more than a few registers.
     pub needs_all_registers: bool,
 }
@@ -83,7 +81,7 @@ impl Case {
             oracle_level: "-O2",
             time_limit: Duration::from_secs(10),
             void_marker: None,
-            may_misalign: false,
+            may_be_undefined: false,
             needs_all_registers: false,
         }
     }
@@ -105,10 +103,16 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(suite: &str, case: &'a Case, target: &'a Target) -> Result<Self> {
         let files = [&case.source].into_iter().chain(&case.headers).chain(case.peer.as_ref().map(|peer| &peer.source));
-        let recipe =
-            (RECIPE_VERSION, case.clang_version, &case.clang_flags, case.linking, case.link_flags, case.oracle_level);
         let directory = cache::directory(&format!("{suite}/{}", target.name))?;
-        Ok(Self { case, target, fingerprint: cache::fingerprint(recipe, files)?, directory })
+        let program = Self { case, target, fingerprint: String::new(), directory };
+        Ok(Self { fingerprint: cache::fingerprint(program.recipe(), files)?, ..program })
+    }
+
+    /// The commands that make the oracle.
+    fn recipe(&self) -> Vec<String> {
+        let (object, executable) = (Path::new("program.o"), Path::new("program"));
+        let commands = [self.clang(), self.peer_compiler(), Some(self.llc()), Some(self.target.execute(executable))];
+        commands.into_iter().flatten().chain(self.links(object, executable)).map(|command| command.display()).collect()
     }
 
     /// The case's file with this extension in the cache.
@@ -150,33 +154,78 @@ impl<'a> Program<'a> {
         Ok(verdict.parse().map(oracle).map_err(|_| verdict.to_owned()))
     }
 
+    /// Makes bitcode, unless the source is IR.
+    fn clang(&self) -> Option<Command> {
+        let case = Some(self.case).filter(|case| !case.is_ir())?;
+        let mut clang = self.target.native_clang(case.clang_version);
+        clang.args(&case.clang_flags).arg("-emit-llvm");
+        clang.args(match case.linking {
+            Linking::Pic => None,
+            Linking::Static => Some("-fno-pic"),
+            Linking::Shared => Some("-fPIC"),
+        });
+        clang.arg(&case.source);
+        Some(clang)
+    }
+
+    fn peer_compiler(&self) -> Option<Command> {
+        let peer = self.case.peer.as_ref()?;
+        let mut compiler = if peer.by_clang { self.target.native_clang(ORACLE_LLVM) } else { self.target.gcc() };
+        compiler.args(["-O1", "-DPEER"]).arg(&peer.source);
+        Some(compiler)
+    }
+
+    fn llc(&self) -> Command {
+        let mut llc = llvm("llc", ORACLE_LLVM);
+        llc.args([self.case.oracle_level, "-filetype=obj"]).args(self.back_end_flags());
+        // A program that clang has found to be undefined could run on into other code, and end well by chance.
+        // Others go without the option, since `llc` then miscompiles a `__builtin_longjmp` by a buffer in the frame.
+        llc.args(self.case.may_be_undefined.then_some("-trap-unreachable"));
+        // Some of llc's choices, such as whether atomics need the library, ignore the functions' own features.
+        llc.args(if self.case.is_ir() { &[] } else { self.target.llc_flags }).arg(self.input());
+        llc
+    }
+
+    /// The commands that link `object` into `executable`, in order.
+    fn links(&self, object: &Path, executable: &Path) -> Vec<Command> {
+        let (case, mut objects, mut links) = (self.case, vec![object.to_owned()], Vec::new());
+        if case.linking == Linking::Shared {
+            let library = object.with_file_name("libprogram.so");
+            let mut link = self.target.link(&objects, &library);
+            link.args(["-shared", "-Wl,-soname,libprogram.so"]);
+            links.push(link);
+            objects = vec![library];
+        }
+        if case.peer.is_some() {
+            objects.insert(0, self.file("peer.o"));
+        }
+        let mut link = self.target.link(&objects, executable);
+        link.args(match case.linking {
+            Linking::Pic => None,
+            Linking::Static => Some("-no-pie"),
+            Linking::Shared => Some("-Wl,-rpath,$ORIGIN"),
+        });
+        links.push(link);
+        for link in &mut links {
+            link.args(case.link_flags.iter().filter(|flag| !self.target.unusable_link_flags.contains(flag)));
+        }
+        links
+    }
+
     fn consult_llc(&self) -> Step<Finished> {
         let (case, scratch) = (self.case, cache::scratch()?);
         let (bitcode, object) = (scratch.path().join("input.bc"), scratch.path().join("program.o"));
-        if !case.is_ir() {
-            let mut clang = self.target.native_clang(case.clang_version);
-            clang.args(&case.clang_flags).arg("-emit-llvm");
-            clang.args(match case.linking {
-                Linking::Pic => None,
-                Linking::Static => Some("-fno-pic"),
-                Linking::Shared => Some("-fPIC"),
-            });
-            if let Err(failure) = clang.arg(&case.source).arg("-o").arg(&bitcode).run()?.checked() {
+        if let Some(mut clang) = self.clang() {
+            if let Err(failure) = clang.arg("-o").arg(&bitcode).run()?.checked() {
                 return Ok(Err(format!("clang: {failure}")));
             }
             fs::rename(bitcode, self.input())?;
         }
-        if let Some(peer) = &case.peer {
-            let mut compiler = if peer.by_clang { self.target.native_clang(ORACLE_LLVM) } else { self.target.gcc() };
-            compiler.args(["-O1", "-DPEER"]).arg(&peer.source).arg("-o").arg(&object).require()?;
+        if let Some(mut compiler) = self.peer_compiler() {
+            compiler.arg("-o").arg(&object).require()?;
             fs::rename(&object, self.file("peer.o"))?;
         }
-        let mut llc = llvm("llc", ORACLE_LLVM);
-        // Otherwise a program that clang has found to be undefined may run on into other code, and end well by chance.
-        llc.args([case.oracle_level, "-filetype=obj", "-trap-unreachable"]).args(self.back_end_flags());
-        // Some of llc's choices, such as whether atomics need the library, ignore the functions' own features.
-        llc.args(if case.is_ir() { &[] } else { self.target.llc_flags });
-        if let Err(failure) = llc.arg(self.input()).arg("-o").arg(&object).run()?.checked() {
+        if let Err(failure) = self.llc().arg("-o").arg(&object).run()?.checked() {
             return Ok(Err(format!("llc: {failure}")));
         }
         let slowdown = if self.target.is_emulated() { EMULATION_COST } else { 1 };
@@ -186,7 +235,7 @@ impl<'a> Program<'a> {
     /// Whether gcc's build of the program, with a trap before each misaligned access, stops at one. Clang's would
     /// let the copy of a struct pass.
     pub fn is_misaligned(&self) -> Result<bool> {
-        if !self.case.may_misalign {
+        if !self.case.may_be_undefined {
             return Ok(false);
         }
         let scratch = cache::scratch()?;
@@ -199,32 +248,37 @@ impl<'a> Program<'a> {
 
     /// Links `object` into `program` in the same directory, and runs that.
     pub fn link_and_run(&self, object: &Path, limit: Duration) -> Step<Finished> {
-        let (case, executable) = (self.case, object.with_file_name("program"));
-        let mut objects = vec![object.to_owned()];
-        let mut links = Vec::new();
-        if case.linking == Linking::Shared {
-            let library = object.with_file_name("libprogram.so");
-            let mut link = self.target.link(&objects, &library);
-            link.args(["-shared", "-Wl,-soname,libprogram.so"]);
-            links.push(link);
-            objects = vec![library];
-        }
-        if case.peer.is_some() {
-            objects.insert(0, self.file("peer.o"));
-        }
-        let mut link = self.target.link(&objects, &executable);
-        link.args(match case.linking {
-            Linking::Pic => None,
-            Linking::Static => Some("-no-pie"),
-            Linking::Shared => Some("-Wl,-rpath,$ORIGIN"),
-        });
-        links.push(link);
-        for mut link in links {
-            let flags = case.link_flags.iter().filter(|flag| !self.target.unusable_link_flags.contains(flag));
-            if let Err(failure) = link.args(flags).run()?.checked() {
+        let executable = object.with_file_name("program");
+        for mut link in self.links(object, &executable) {
+            if let Err(failure) = link.run()?.checked() {
                 return Ok(Err(format!("link: {failure}")));
             }
         }
         Ok(self.target.execute(&executable).run_for(limit)?.checked().map_err(|failure| format!("run: {failure}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::in_repository;
+    use crate::toolchain::{I686, X86_64};
+
+    #[test]
+    fn an_oracle_is_stale_once_any_of_its_commands_changes() {
+        let case = Case::new("case".into(), in_repository("tests/cases/builtin-setjmp.c"));
+        let fingerprint = |case: &Case, target: &Target| Program::new("cases", case, target).unwrap().fingerprint;
+        let changed = [
+            Case { clang_flags: vec!["-O1".into()], ..case.clone() },
+            Case { may_be_undefined: true, ..case.clone() },
+            Case { link_flags: &[], ..case.clone() },
+        ];
+        assert_eq!(fingerprint(&case, &X86_64), fingerprint(&case.clone(), &X86_64));
+        for other in changed {
+            assert_ne!(fingerprint(&other, &X86_64), fingerprint(&case, &X86_64), "{other:?}");
+        }
+        let mut other_processor = X86_64;
+        other_processor.llc_flags = I686.llc_flags;
+        assert_ne!(fingerprint(&case, &other_processor), fingerprint(&case, &X86_64));
     }
 }

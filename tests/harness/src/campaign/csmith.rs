@@ -21,7 +21,7 @@ pub fn case(seed: usize, level: Option<&str>) -> Result<Case> {
     })?;
     let level = level.map_or(format!("O{}", seed % 4), String::from);
     Ok(Case {
-        may_misalign: true,
+        may_be_undefined: true,
         clang_version: [PEER_LLVM, ORACLE_LLVM][seed / 4 % 2],
         clang_flags: vec![format!("-{level}"), "-I/usr/include/csmith".to_owned()],
         oracle_level: "-O0",
