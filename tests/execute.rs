@@ -67,6 +67,11 @@ macro_rules! test_target {
             }
 
             #[test]
+            fn passing() {
+                expect(&toolchain::$target, |campaign| campaign.passing(1, 200));
+            }
+
+            #[test]
             fn random_functions() {
                 expect(&toolchain::$target, |campaign| campaign.random(1, 400));
             }

@@ -5,8 +5,10 @@ convention c fast cold sysv64 if word == i64
   arguments f32 f64 all_vectors: xmm0..xmm7
   results integers: rax rdx rcx
   results f32 f64: xmm0 xmm1
+  results f16: xmm0..xmm2
   results all_vectors: xmm0..xmm3
   stacked_results f80
+  last_stacked_results f32 f64
   preserved rbx rbp r12..r15
   nest r10
   stack_align 16
@@ -55,6 +57,7 @@ convention variadic_c if word == i32
   results integers: eax edx ecx
   results f32 f64: xmm0..xmm2
   stacked_results floats
+  last_stacked_results f32 f64
   preserved ebx ebp esi edi
   nest ecx
   stack_align 16

@@ -32,12 +32,14 @@ pub enum Passing {
     SignExtended,
     /// The value is the address of [`Param::size`] bytes, of which the callee gets a copy.
     ByValue,
-    /// The value is the address at which the callee builds its result. On the first result, it sends all through memory.
+    /// The value is the address at which the callee builds its result.
     StructReturn,
     /// The static chain of a nested function.
     Nest,
     /// The second half of a vector of 256 bits. It shares the previous value's register, or follows that on the stack.
     UpperHalf,
+    /// The value holds the bits of an `f16` or an `f128`. As a result it is never stacked.
+    Softened,
 }
 
 /// How a value relates to the ones that follow it in a signature.
@@ -47,8 +49,10 @@ pub enum Grouping {
     Alone,
     /// The lowest word of a wide integer. It and the words that follow are [`Param::size`] in number.
     Words,
-    /// The first scalar of an aggregate. It and the values that follow, after legalization too, are
-    /// [`Param::size`] in number. It takes precedence over a `Words` that would start at the same place.
+    /// The same, of an `i128` or an `f128` that is no member. A convention may keep it whole, and align it further.
+    Quad,
+    /// The first scalar of an aggregate that a convention may keep together. It and the values that follow, after
+    /// legalization too, are [`Param::size`] in number. It takes precedence over a `Words` that would start at the same place.
     Members,
 }
 
@@ -60,11 +64,13 @@ pub struct Param {
     pub grouping: Grouping,
     /// Asks for a register under conventions that would use the stack.
     pub in_register: bool,
+    /// It is a part of an aggregate.
+    pub is_member: bool,
     /// The alignment of the `ByValue` bytes, or of the whole that a group or an `UpperHalf` was split from.
     pub align_log2: u8,
     /// Bytes for `ByValue`; values for the first of a group.
     pub size: u32,
-    /// Where it lies in the aggregate or the wide value that it is a part of.
+    /// Where it lies in its aggregate, until it is legalized.
     pub offset: u32,
 }
 

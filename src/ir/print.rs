@@ -283,10 +283,12 @@ fn passing(param: &Param) -> impl Display {
             Passing::StructReturn => f.write_str(" struct_return"),
             Passing::Nest => f.write_str(" nest"),
             Passing::UpperHalf => f.write_str(" upper_half"),
+            Passing::Softened => f.write_str(" softened"),
         }?;
         match param.grouping {
             Grouping::Alone => Ok(()),
             Grouping::Words => write!(f, " words({}, align {align})", param.size),
+            Grouping::Quad => write!(f, " quad({}, align {align})", param.size),
             Grouping::Members => write!(f, " members({}, align {align})", param.size),
         }?;
         f.write_str(if param.in_register { " in_register" } else { "" })

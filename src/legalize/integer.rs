@@ -9,16 +9,22 @@ use super::rebuild::refusal;
 use crate::error::Result;
 use crate::ir::{Inst, Op, Predicate, Type, Value};
 
+/// The type and the number of the limbs of an integer.
+#[inline]
+pub(super) fn limbs(ty: Type, word: Type) -> (Type, usize) {
+    match ty.bits() {
+        1 => (Type::I1, 1),
+        ..=8 => (Type::I8, 1),
+        9..=16 => (Type::I16, 1),
+        17..=32 => (Type::I32, 1),
+        bits => (word, ((bits - 1) >> word.bits().ilog2()) as usize + 1),
+    }
+}
+
 impl Emitter<'_> {
     /// The type and the number of an integer's limbs.
     pub fn limbs(&self, ty: Type) -> (Type, usize) {
-        match ty.bits() {
-            1 => (Type::I1, 1),
-            ..=8 => (Type::I8, 1),
-            9..=16 => (Type::I16, 1),
-            17..=32 => (Type::I32, 1),
-            bits => (self.word, ((bits - 1) >> self.width.ilog2()) as usize + 1),
-        }
+        limbs(ty, self.word)
     }
 
     fn padding(&self, ty: Type) -> u32 {

@@ -49,7 +49,7 @@ pub fn look_up(function: &mut Function, machine: &Machine, features: Features) -
 impl Rebuild<'_> {
     pub fn intrinsic(&mut self, value: Value, operands: &[Split]) -> Result<()> {
         let (old, inst) = (self.old, self.old.insts[value]);
-        self.out.cross_intrinsic();
+        self.out.vectors.cross_intrinsic();
         let mut results = SmallVec::<[Type; 4]>::new();
         for result in old.results_of(value) {
             let (ty, count) = self.carrier(old.ty(result), inst.op)?;

@@ -1,7 +1,8 @@
 //! Rewrites what machines lack into what they have: switches, vectors, and odd and wide integers.
 //!
-//! [`SwitchLowering`] runs first and edits the function in place. [`Legalizer`] then rebuilds it, once to turn vectors
-//! into those that registers hold or into lanes, and once to turn integers into legal ones, each only if there is something to turn.
+//! [`SwitchLowering`] runs first and edits the function in place. [`Legalizer`] then rebuilds it up to three times,
+//! each only if there is something to do: to send results that find no registers through memory, to turn vectors into
+//! those that registers hold or into lanes, and to turn integers into legal ones.
 
 mod arithmetic;
 mod boundary;
@@ -17,16 +18,19 @@ mod memory;
 mod multiply;
 mod quad;
 mod rebuild;
+mod results;
 mod shift;
 mod soft;
+mod splitting;
 mod switch;
 #[cfg(test)]
 mod tests;
 mod vector;
 
 pub use control::{expose_tail_calls, separate_indirect_branches};
-use rebuild::{Rebuilder, Step};
+use rebuild::Rebuilder;
 pub use soft::Quads;
+use splitting::{Splitting, Step};
 pub use switch::SwitchLowering;
 
 use crate::built::{self, HAS_VECTORS};
@@ -42,6 +46,9 @@ pub type Lineage = Vec<IdVec<Value, Vec<Value>>>;
 #[derive(Default)]
 pub struct Legalizer {
     rebuilder: Rebuilder,
+    quads: Quads,
+    /// See [`results::always_placed`].
+    placed: TypeMask,
 }
 
 impl Legalizer {
@@ -52,12 +59,15 @@ impl Legalizer {
 
     /// Says how an `f128` is passed. Until then it is refused.
     pub fn pass_quads(&mut self, quads: Quads) {
-        self.rebuilder.quads = quads;
+        self.quads = quads;
     }
 
-    /// Says whose vector operations and intrinsics the next functions may use. Until then there are none, and no
-    /// vector crosses a call.
+    /// Says whose vector operations and intrinsics the next functions may use. Until then there are none, no
+    /// vector crosses a call, and no result goes through memory.
     pub fn aim_at(&mut self, machine: &'static Machine, features: Features) {
+        if self.rebuilder.vectors.machine.is_none_or(|known| !std::ptr::eq(known, machine)) {
+            self.placed = results::always_placed(machine);
+        }
         self.rebuilder.vectors.aim_at(machine, features);
     }
 
@@ -75,11 +85,15 @@ impl Legalizer {
         // The mask does not tell odd vectors from odd integers, but it spares most functions the search.
         let scalars = legal.with(Type::I64).with(Type::I128);
         let legal = vectors.legal_types(legal);
-        if HAS_VECTORS && !function.types.is_subset_of(scalars) && vectors.needs_rebuilding(function) {
-            self.rebuilder.run(function, Step::Vectors, legal)?;
+        let splitting = Splitting { step: Step::Results, legal, quads: self.quads, word: function.word };
+        if splitting.moves_results(vectors, function, self.placed)? {
+            self.rebuilder.run(function, splitting)?;
+        }
+        if HAS_VECTORS && !function.types.is_subset_of(scalars) && self.rebuilder.vectors.needs_rebuilding(function) {
+            self.rebuilder.run(function, splitting.at(Step::Vectors))?;
         }
         if !function.types.is_subset_of(legal) {
-            self.rebuilder.run(function, Step::Integers, legal)?;
+            self.rebuilder.run(function, splitting.at(Step::Integers))?;
         }
         Ok(())
     }

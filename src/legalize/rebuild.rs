@@ -6,26 +6,16 @@
 use std::mem::swap;
 
 use super::emitter::{Emitter, Parts, Split};
-use super::soft::Quads;
+use super::splitting::{Splitting, Step};
 use crate::error::{Error, Result};
 use crate::index::IdVec;
-use crate::ir::{Block, Function, Op, Traits, Type, TypeMask, Value};
+use crate::ir::{Block, Function, Op, Traits, Type, Value};
 
 /// Marks an entry of the map that is an index into the pool of parts.
 const SPLIT: u32 = 1 << 31;
 
-/// Which types a rebuild removes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
-    /// Vectors become 128-bit pieces, or lanes of any scalar type.
-    Vectors,
-    /// Integers become limbs of legal types.
-    Integers,
-}
-
 #[derive(Default)]
 pub(super) struct Rebuilder {
-    pub quads: Quads,
     pub vectors: super::vector::VectorUnit,
     /// The instructions as they were. Slots, parameters, successors and wide constants stay in the function.
     old: Function,
@@ -40,9 +30,7 @@ pub(super) struct Rebuilder {
 }
 
 pub(super) struct Rebuild<'a> {
-    pub step: Step,
-    legal: TypeMask,
-    pub quads: Quads,
+    pub splitting: Splitting,
     pub old: &'a Function,
     pub out: Emitter<'a>,
     /// For each old value: the new one, or [`SPLIT`] and the place of its parts, or [`Value::NONE`].
@@ -52,27 +40,27 @@ pub(super) struct Rebuild<'a> {
     phis: &'a mut Vec<Value>,
     /// The block's [`Self::forwarded_call`], which also makes the return, or [`Value::NONE`].
     pub forwarded: Value,
+    /// Where the function's results go, if this rebuild moves them to memory, or else [`Value::NONE`].
+    pub result_address: Value,
 }
 
 impl Rebuilder {
-    pub fn run(&mut self, function: &mut Function, step: Step, legal: TypeMask) -> Result<()> {
+    pub fn run(&mut self, function: &mut Function, splitting: Splitting) -> Result<()> {
         self.take_instructions(function);
-        let quads = self.quads;
         let Self { old, map, pool, operands, values, phis, reached, pending, lineage, vectors, .. } = self;
         map.reset(old.insts.len(), Value::NONE);
         reached.reset(old.blocks.len(), false);
         phis.clear();
         pending.clear();
         let mut rebuild = Rebuild {
-            step,
-            legal,
-            quads,
+            splitting,
             old,
             out: Emitter::new(function, pool, vectors),
             map,
             values,
             phis,
             forwarded: Value::NONE,
+            result_address: Value::NONE,
         };
 
         reached[Block(0)] = true;
@@ -114,25 +102,16 @@ impl Rebuilder {
 impl Rebuild<'_> {
     #[inline]
     pub fn keeps(&self, ty: Type) -> bool {
-        match self.step {
-            Step::Vectors => !ty.is_vector(),
-            Step::Integers => self.legal.contains(ty),
-        }
+        self.splitting.keeps(ty)
     }
 
     /// The type and the number of a value's parts.
     pub fn shape(&self, ty: Type) -> (Type, usize) {
-        match self.step {
+        match self.splitting.step {
             _ if self.keeps(ty) => (ty, 1),
             Step::Vectors => self.out.vector_shape(ty),
-            Step::Integers => self.out.limbs(ty),
+            _ => self.out.limbs(ty),
         }
-    }
-
-    /// Refuses a type that this step can neither keep nor split.
-    pub fn check(&self, ty: Type, op: Op) -> Result<()> {
-        let splits = self.step == Step::Vectors || ty.is_integer() || self.can_soften(ty);
-        if splits || self.keeps(ty) { Ok(()) } else { Err(refusal(op, ty)) }
     }
 
     fn block(&mut self, block: Block, operands: &mut Vec<Split>) -> Result<()> {
@@ -223,7 +202,7 @@ impl Rebuild<'_> {
     }
 
     pub fn define(&mut self, value: Value, mut parts: Parts) {
-        if self.step == Step::Vectors && self.old.ty(value).is_vector() {
+        if self.splitting.step == Step::Vectors && self.old.ty(value).is_vector() {
             parts = self.out.settled(value, Split { ty: self.old.ty(value), parts });
         }
         self.map[value] =
@@ -234,7 +213,7 @@ impl Rebuild<'_> {
     fn parts(&mut self, value: Value) -> Option<Parts> {
         match self.entry(value) {
             Value::NONE => None,
-            Value(entry @ SPLIT..) if self.step == Step::Vectors => {
+            Value(entry @ SPLIT..) if self.splitting.step == Step::Vectors => {
                 Some(self.out.vector_parts(self.old.ty(value), entry - SPLIT))
             }
             Value(entry @ SPLIT..) => Some(Parts::new(entry - SPLIT, self.shape(self.old.ty(value)).1)),
@@ -245,7 +224,7 @@ impl Rebuild<'_> {
     #[inline(never)]
     fn rewrite(&mut self, value: Value, operands: &mut Vec<Split>) -> Result<()> {
         let (old, inst) = (self.old, self.old.insts[value]);
-        self.check(inst.ty, inst.op)?;
+        self.splitting.check(inst.ty, inst.op)?;
         if inst.op == Op::Phi {
             self.phi(value);
             return Ok(());
@@ -253,7 +232,7 @@ impl Rebuild<'_> {
         operands.clear();
         for &operand in old.operands(value) {
             let ty = old.ty(operand);
-            self.check(ty, inst.op)?;
+            self.splitting.check(ty, inst.op)?;
             let early = || Error::invalid(format!("`{}` uses a value before its definition", inst.op.info().name));
             operands.push(Split { ty, parts: self.parts(operand).ok_or_else(early)? });
         }
@@ -269,7 +248,7 @@ impl Rebuild<'_> {
                 self.receive(old.results_of(value), first);
             }
             _ => {
-                let parts = match self.step {
+                let parts = match self.splitting.step {
                     Step::Vectors if crate::built::HAS_VECTORS => self.out.vector_operation(inst, operands),
                     _ => self.scalar_operation(inst, operands),
                 }?;

@@ -4,8 +4,9 @@
 
 use super::emitter::{Parts, Split};
 use super::rebuild::Rebuild;
+use super::splitting::Splitting;
 use crate::error::Result;
-use crate::ir::{Inst, Op, Param, Type, Value};
+use crate::ir::{Inst, Op, Type, Value};
 use crate::target::Machine;
 
 /// How a target passes an `f128`.
@@ -31,12 +32,24 @@ impl Quads {
     }
 }
 
-impl Rebuild<'_> {
+impl Splitting {
     /// Whether the type is a float that can be turned into integers.
-    pub fn can_soften(&self, ty: Type) -> bool {
+    pub fn can_soften(self, ty: Type) -> bool {
         ty == Type::F16 && self.keeps(Type::F32) || ty == Type::F128 && self.quads != Quads::Refused
     }
 
+    /// The one value in which a softened float crosses, unless that is its own words.
+    pub fn float_carrier(self, ty: Type) -> Option<Type> {
+        match ty {
+            _ if self.keeps(ty) => None,
+            Type::F16 => Some(Type::F32),
+            Type::F128 if self.quads == Quads::InVectors => Some(Type::V2I64),
+            _ => None,
+        }
+    }
+}
+
+impl Rebuild<'_> {
     /// Replaces an instruction that has an operand or a result of an illegal scalar type.
     pub fn scalar_operation(&mut self, inst: Inst, operands: &[Split]) -> Result<Parts> {
         let has = |ty| !self.keeps(ty) && (inst.ty == ty || operands.iter().any(|operand| operand.ty == ty));
@@ -46,28 +59,6 @@ impl Rebuild<'_> {
             self.out.half_operation(inst, operands)
         } else {
             self.out.integer_operation(inst, operands)
-        }
-    }
-
-    /// The one value in which a softened float crosses, unless that is its own words.
-    pub fn float_carrier(&self, ty: Type) -> Option<Type> {
-        match ty {
-            _ if self.keeps(ty) => None,
-            Type::F16 => Some(Type::F32),
-            Type::F128 if self.quads == Quads::InVectors => Some(Type::V2I64),
-            _ => None,
-        }
-    }
-
-    /// Amends the first of the parameters or results that one of type `ty` became.
-    pub fn place_float(&self, ty: Type, is_result: bool, first: &mut Param) {
-        match (ty, self.quads) {
-            _ if self.keeps(ty) => {}
-            // No convention has it on a stack of floats.
-            (Type::F16, _) => first.in_register |= is_result,
-            (Type::F128, Quads::InWords { align_log2 }) => first.align_log2 = align_log2,
-            (Type::I128, Quads::InWords { align_log2 }) => first.align_log2 = first.align_log2.max(align_log2),
-            _ => {}
         }
     }
 

@@ -13,48 +13,29 @@ pub(super) struct Layout {
     pub convention: &'static CallingConvention,
     /// What the convention preserves, but for the registers of the results.
     pub preserved: u64,
-    /// With the address of the results first, if they go through memory.
     pub params: Assignment,
-    /// `None` if the results go through memory.
-    pub results: Option<Assignment>,
+    pub results: Assignment,
 }
 
 impl Layout {
     pub fn new(machine: &Machine, signature: &Signature, pool: &[Param]) -> Result<Self> {
         let convention = machine.convention_of(signature)?;
-        let results = convention.assign_results(machine, &pool[signature.results.range()]);
-        let hidden = results.is_none().then(|| Param { passing: Passing::StructReturn, ..machine.word.into() });
-        let mut preserved = convention.preserved & !results.as_ref().map_or(0, |results| results.used);
+        let params = &pool[signature.params.range()];
+        let unplaced = || Error::unsupported("a call of the runtime whose results find no registers");
+        let results = convention.assign_results(machine, &pool[signature.results.range()]).ok_or_else(unplaced)?;
+        let mut preserved = convention.preserved & !results.used;
         let first_result = convention.results[machine.word.index()].first().map_or(0, |register| register.bit());
         if preserved & first_result != 0 && convention.returns_struct_address {
-            let mut params = hidden.iter().chain(&pool[signature.params.range()]);
-            preserved &= if params.any(|param| param.passing == Passing::StructReturn) { !first_result } else { !0 };
+            preserved &=
+                if params.iter().any(|param| param.passing == Passing::StructReturn) { !first_result } else { !0 };
         }
         Ok(Self {
             convention,
             preserved,
-            params: convention.assign_params(
-                machine,
-                hidden,
-                &pool[signature.params.range()],
-                signature.fixed_params,
-            )?,
+            params: convention.assign_params(machine, params, signature.fixed_params)?,
             results,
         })
     }
-}
-
-/// The offset of each result that goes through memory, and their total size. They lie as in their aggregate, unless
-/// they have none, or one crosses in a larger form than it is stored in.
-pub(super) fn result_offsets(results: &[Param]) -> (SmallVec<[i64; 8]>, i64) {
-    let (mut end, mut align) = (0u64, 1);
-    let place = |result: &Param| {
-        let (offset, size) = (u64::from(result.offset), u64::from(result.ty.bytes()));
-        let start = if offset >= end { offset } else { end.next_multiple_of(size.next_power_of_two()) };
-        (end, align) = (start + size, size.next_power_of_two().max(1 << result.align_log2).max(align));
-        start as i64
-    };
-    (results.iter().map(place).collect(), end.next_multiple_of(align) as i64)
 }
 
 pub(super) fn base_pointer_clash() -> Error {
@@ -76,7 +57,7 @@ impl Selector<'_> {
     fn can_jump_to(&self, call: Value, site: &CallSite, terminator: Value) -> bool {
         let (function, own) = (&*self.function, &self.own);
         let Ok(callee) = Layout::new(self.machine, &site.signature, &function.param_pool) else { return false };
-        let (Some(ours), Some(theirs)) = (&own.results, &callee.results) else { return false };
+        let (ours, theirs) = (&own.results, &callee.results);
         let (our_results, their_results) =
             (function.params(function.signature.results), function.params(site.signature.results));
         let passes_results = function.operands(terminator).iter().enumerate().all(|(n, &value)| {
@@ -113,27 +94,12 @@ impl Selector<'_> {
             Ok(layout) => layout,
             Err(fault) => return self.refuse(fault),
         };
-        let (callee, mut arguments) = (self.function.operands(call)[0], SmallVec::<[(Param, Value); 8]>::new());
+        let callee = self.function.operands(call)[0];
         // The rules for direct calls do not see through a copy.
         let is_hidden = self.session.options.avoids_stubs && self.is(callee, Op::Symbol) && !self.is_direct(callee);
         let callee = if is_hidden { self.operation(Op::Copy, 0, self.machine.word, &[callee]) } else { callee };
-        let result_area = layout
-            .results
-            .is_none()
-            .then(|| self.scratch(result_offsets(self.function.params(site.signature.results)).1));
-        if let Some(area) = result_area {
-            let (slot, results) = (self.function.insts[area].slot(), self.function.params(site.signature.results));
-            let aligns = results.iter().map(|result| result.align_log2);
-            self.function.slots[slot].align_log2 = aligns.fold(self.function.slots[slot].align_log2, u8::max);
-        }
-        arguments.extend(result_area.map(|area| (self.machine.word.into(), area)));
-        arguments.extend(
-            self.function
-                .params(site.signature.params)
-                .iter()
-                .copied()
-                .zip(self.function.operands(call)[1..].iter().copied()),
-        );
+        let params = self.function.params(site.signature.params).iter().copied();
+        let mut arguments: SmallVec<[_; 8]> = params.zip(self.function.operands(call)[1..].iter().copied()).collect();
         let unwinding = site.unwinds.then(|| self.cfg.unwinding_edge(self.node));
         unwinding.inspect(|&edge| self.need_phi_inputs(edge));
         self.prepare_call_arguments(&mut arguments, &layout, is_jump);
@@ -160,7 +126,7 @@ impl Selector<'_> {
         }
         let mut in_words = Vec::new();
         if !is_jump {
-            for (n, &place) in layout.results.iter().flat_map(|results| &results.locations).enumerate() {
+            for (n, &place) in layout.results.locations.iter().enumerate() {
                 match place {
                     Location::Register(register) => operands.push(fixed(Role::Def, call.result(n), register)),
                     Location::Words(registers) => in_words.push((call.result(n), self.receive_words(&registers))),
@@ -181,8 +147,8 @@ impl Selector<'_> {
         if !is_jump {
             self.adjust_stack(reserved - i64::from(layout.params.freed_bytes));
             in_words.iter().for_each(|(result, words)| self.float_from_words(*result, words));
-            self.take_results(call, &site, &layout, result_area);
-            if layout.params.has_upper_halves || layout.results.is_some_and(|results| results.has_upper_halves) {
+            self.take_results(call, &layout.results);
+            if layout.params.has_upper_halves || layout.results.has_upper_halves {
                 self.operation(Op::DropUpperHalves, 0, Type::VOID, &[]);
             }
         }
@@ -325,21 +291,13 @@ impl Selector<'_> {
         self.operation(Op::UpperHalf, self.machine.number_of(register, ty), ty, &[])
     }
 
-    fn take_results(&mut self, call: Value, site: &CallSite, layout: &Layout, area: Option<Value>) {
-        let offsets = area.map(|_| result_offsets(self.function.params(site.signature.results)).0);
-        for n in 0..site.signature.results.len() {
+    /// Fetches the results that are not simply in a register.
+    fn take_results(&mut self, call: Value, places: &Assignment) {
+        for (n, &place) in places.locations.iter().enumerate() {
             let (result, ty) = (call.result(n), self.ty(call.result(n)));
-            let value = match (&layout.results, area.zip(offsets.as_ref())) {
-                (Some(places), _) if places.locations[n] == Location::Stacked => {
-                    self.operation(Op::PopResult, 0, ty, &[])
-                }
-                (Some(places), _) if let Location::UpperHalf(register) = places.locations[n] => {
-                    self.upper_half(register, ty)
-                }
-                (_, Some((area, offsets))) => {
-                    let place = self.offset_address(area, offsets[n]);
-                    self.operation(Op::Load, 0, ty, &[place])
-                }
+            let value = match place {
+                Location::Stacked => self.operation(Op::PopResult, 0, ty, &[]),
+                Location::UpperHalf(register) => self.upper_half(register, ty),
                 _ => continue,
             };
             self.define(result, &[value]);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::call::{Layout, fixed, result_offsets};
+use super::call::{Layout, fixed};
 use super::{Progress, Selector};
 use crate::error::{Error, Result};
 use crate::ir::{FramePointer, Function, Op, Passing, Slot, SlotId, Tail, Type, Value};
@@ -12,7 +12,7 @@ use crate::target::{Assignment, CallingConvention, FormId, Location, Machine, Re
 pub(super) struct OwnSignature {
     pub convention: &'static CallingConvention,
     pub params: Assignment,
-    pub results: Option<Assignment>,
+    pub results: Assignment,
     /// The value of each of `params`.
     values: SmallVec<[Value; 8]>,
     /// Where the function builds its result, if it must hand that address back.
@@ -62,10 +62,6 @@ impl Selector<'_> {
         self.mir.frame.is_dynamic = self.cfg.moves_stack;
         if self.cfg.moves_stack && self.own.preserved & self.machine.base_pointer.bit() == 0 {
             self.refuse(super::call::base_pointer_clash());
-        }
-        if self.own.results.is_none() {
-            self.own.struct_address = self.temporary(self.machine.word);
-            self.own.values.push(self.own.struct_address);
         }
         let (entry, declared) = (self.function.blocks[crate::ir::Block(0)].insts, self.function.signature.params);
         let mut params = (entry.start..entry.end).map(Value);
@@ -242,24 +238,17 @@ impl Selector<'_> {
         let (convention, declared) = (self.own.convention, self.function.signature.results);
         let values: SmallVec<[Value; 4]> = self.function.operands(terminator).into();
         let mut operands = SmallVec::<[Operand; 4]>::new();
-        if let Some(locations) = self.own.results.as_ref().map(|places| places.locations.clone()) {
-            for (n, &value) in values.iter().enumerate().rev() {
-                let value = self.extended(value, self.function.params(declared)[n].passing, convention);
-                match locations[n] {
-                    Location::Register(_) if self.is(value, Op::Undef) => {}
-                    Location::Register(register) => operands.push(fixed(Role::Use, self.need(value), register)),
-                    Location::UpperHalf(register) => self.set_upper_half(register, value),
-                    Location::Words(registers) => operands.extend(self.float_to_words(value, registers)),
-                    _ => _ = self.operation(Op::PushResult, 0, Type::VOID, &[value]),
-                }
-            }
-        } else {
-            for (&value, offset) in values.iter().zip(result_offsets(self.function.params(declared)).0) {
-                let place = self.offset_address(self.own.struct_address, offset);
-                self.operation(Op::Store, 0, Type::VOID, &[place, value]);
+        for (n, &value) in values.iter().enumerate().rev() {
+            let value = self.extended(value, self.function.params(declared)[n].passing, convention);
+            match self.own.results.locations[n] {
+                Location::Register(_) if self.is(value, Op::Undef) => {}
+                Location::Register(register) => operands.push(fixed(Role::Use, self.need(value), register)),
+                Location::UpperHalf(register) => self.set_upper_half(register, value),
+                Location::Words(registers) => operands.extend(self.float_to_words(value, registers)),
+                _ => _ = self.operation(Op::PushResult, 0, Type::VOID, &[value]),
             }
         }
-        if self.own.struct_address != Value::NONE && convention.returns_struct_address && operands.is_empty() {
+        if self.own.struct_address != Value::NONE && operands.is_empty() {
             operands.push(fixed(
                 Role::Use,
                 self.need(self.own.struct_address),

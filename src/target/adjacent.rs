@@ -4,37 +4,38 @@
 //! one that is aligned as the whole is, and a group runs on into the stack if nothing is there yet. Floats fill any
 //! gap, until one has gone to the stack. A float that has no registers of its own goes as words.
 
-use smallvec::SmallVec;
-
 use super::{Assignment, CallingConvention, Location, Machine, Reg};
 use crate::error::Result;
 use crate::ir::{Grouping, Param, Passing, Type};
 
-/// The most floats or vectors that are placed as one.
-const MAX_FLOAT_MEMBERS: usize = 4;
+fn bits(registers: &[Reg]) -> u64 {
+    registers.iter().fold(0, |all, register| all | register.bit())
+}
 
 impl CallingConvention {
-    pub(super) fn assign_adjacent(
-        &self,
-        machine: &Machine,
-        hidden: Option<Param>,
-        params: &[Param],
-    ) -> Result<Assignment> {
-        let params: SmallVec<[Param; 8]> = hidden.iter().chain(params).copied().collect();
+    /// Whether the members of an aggregate are placed as one. Without registers for floats, each goes by itself.
+    pub fn keeps_members_together(&self) -> bool {
+        self.adjacent_groups && !self.arguments[Type::F64.index()].is_empty()
+    }
+
+    pub(super) fn assign_adjacent(&self, machine: &Machine, params: &[Param]) -> Result<Assignment> {
         let mut places = Assignment::default();
         while let rest @ [param, ..] = &params[places.locations.len()..] {
-            let members = if param.grouping == Grouping::Members { param.size as usize } else { 1 };
+            let members = if param.grouping == Grouping::Members && self.keeps_members_together() {
+                param.size as usize
+            } else {
+                1
+            };
             let alike = rest.get(..members).filter(|group| group.iter().all(|member| member.ty == param.ty));
             let count = alike.map_or(1, <[_]>::len).max(1);
             if param.passing == Passing::Nest && self.nest.is_some() {
                 places.take_register(machine, self.nest, param.ty);
             } else if param.ty.is_integer() || self.arguments[param.ty.index()].is_empty() {
                 self.place_words(machine, &mut places, param, count as u32)?;
+                // The rest of a group follows without gaps.
+                (1..count).try_for_each(|_| self.place_words(machine, &mut places, &param.ty.into(), 1))?;
             } else {
-                // The lanes of a vector are a group within the group, and count as one member.
-                let later_vectors = rest[1..count].iter().filter(|lane| lane.grouping == Grouping::Members).count();
-                let is_one = if later_vectors == 0 { count } else { 1 + later_vectors } <= MAX_FLOAT_MEMBERS;
-                self.place_floats(machine, &mut places, param, if is_one { count } else { 1 })?;
+                self.place_floats(machine, &mut places, param, count)?;
             }
         }
         Ok(places)
@@ -71,7 +72,7 @@ impl CallingConvention {
             first = registers.len();
         }
         let count = (words as usize).min(registers.len() - first);
-        places.used |= registers[..first + count].iter().fold(0, |all, register| all | register.bit());
+        places.used |= bits(&registers[..first + count]);
         let location = match registers[first..first + count] {
             [] => return places.take_stack(words.saturating_mul(word), align),
             _ if is_copied => Location::Split { first: first as u8, count: count as u8 },
@@ -83,12 +84,12 @@ impl CallingConvention {
         Ok(())
     }
 
-    /// Places a float result in the integer registers.
+    /// Places a float result in the first free integer registers that are aligned as it is.
     pub(super) fn result_in_words(&self, machine: &Machine, places: &mut Assignment, ty: Type) -> Option<()> {
         let (registers, words) = (self.results[machine.word.index()], (ty.bytes() / machine.word.bytes()) as usize);
-        let end = places.words_used(registers).next_multiple_of(words) + words;
-        places.used |= registers.get(..end)?.iter().fold(0, |all, register| all | register.bit());
-        places.locations.push(Location::in_words(&registers[end - words..end]));
+        let run = registers.chunks_exact(words).find(|run| bits(run) & places.used == 0)?;
+        places.used |= bits(run);
+        places.locations.push(Location::in_words(run));
         Some(())
     }
 }

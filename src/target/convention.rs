@@ -14,6 +14,8 @@ pub struct CallingConvention {
     pub requested: ByType<&'static [Reg]>,
     pub results: ByType<&'static [Reg]>,
     pub stacked_results: TypeMask,
+    /// Types that are stacked too, once their registers are taken.
+    pub last_stacked_results: TypeMask,
     pub preserved: u64,
     pub nest: Reg,
     pub stack_align: u32,
@@ -175,22 +177,15 @@ impl Assignment {
 }
 
 impl CallingConvention {
-    /// Places the parameters. `hidden` is the address of results that do not fit in registers, and goes first.
-    /// Of a variadic function's `params`, the first `named` are declared.
-    pub fn assign_params(
-        &self,
-        machine: &Machine,
-        hidden: Option<Param>,
-        params: &[Param],
-        named: Option<u32>,
-    ) -> Result<Assignment> {
+    /// Places the parameters. Of a variadic function's `params`, the first `named` are declared.
+    pub fn assign_params(&self, machine: &Machine, params: &[Param], named: Option<u32>) -> Result<Assignment> {
         if self.adjacent_groups {
-            return self.assign_adjacent(machine, hidden, params);
+            return self.assign_adjacent(machine, params);
         }
         let (mut places, word) = (Assignment::default(), machine.word.bytes());
         let mut words_on_stack = 0;
         let word_registers = self.arguments[machine.word.index()];
-        for (index, param) in hidden.iter().chain(params).enumerate() {
+        for (index, param) in params.iter().enumerate() {
             let is_plain = *param == Param::from(param.ty) && param.ty.is_integer() && words_on_stack == 0;
             if is_plain
                 && let Some(register) =
@@ -202,18 +197,20 @@ impl CallingConvention {
             if param.passing == Passing::UpperHalf && places.share_register() {
                 continue;
             }
-            let is_named = named.is_none_or(|named| index < named as usize + usize::from(hidden.is_some()));
+            let is_named = named.is_none_or(|named| index < named as usize);
             let (ty, mut align) = (param.ty, word.max(self.slot_align[param.ty.index()]));
             let own_align = 1u32.checked_shl(param.align_log2.into()).unwrap_or(u32::MAX);
             let requested =
                 Some(self.requested[ty.index()]).filter(|registers| param.in_register && !registers.is_empty());
-            if (param.grouping, self.wide_integers) == (Grouping::Words, WideIntegers::Straddling) {
+            if matches!(param.grouping, Grouping::Words | Grouping::Quad)
+                && self.wide_integers == WideIntegers::Straddling
+            {
                 align = align.max(own_align);
                 let taken = places.words_used(word_registers);
                 places.used |=
                     word_registers.get(taken).filter(|_| !is_named && taken % 2 == 1).map_or(0, |odd| odd.bit());
             }
-            if param.grouping == Grouping::Words && own_align > 2 * word {
+            if param.grouping == Grouping::Quad && own_align > 2 * word {
                 align = own_align;
             }
             let mut free = places.free_registers(machine, requested.unwrap_or(self.arguments[ty.index()]), ty);
@@ -226,12 +223,12 @@ impl CallingConvention {
                     continue;
                 }
             }
-            if (param.grouping, param.size, self.wide_integers) == (Grouping::Words, 2, WideIntegers::Whole)
+            if (param.grouping, param.size, self.wide_integers) == (Grouping::Quad, 2, WideIntegers::Whole)
                 && free.next().is_none()
             {
                 (words_on_stack, align) = (2, align.max(own_align));
             }
-            let next = params.get(index + usize::from(hidden.is_none()));
+            let next = params.get(index + 1);
             if let Some(upper) = next.filter(|next| next.passing == Passing::UpperHalf) {
                 // A variadic function takes every such vector on the stack.
                 (align, first) = (1 << upper.align_log2, first.filter(|_| named.is_none()));
@@ -250,7 +247,7 @@ impl CallingConvention {
                 }
             }
         }
-        let first = hidden.iter().chain(params).map(|param| param.passing).zip(&places.locations).next();
+        let first = params.iter().map(|param| param.passing).zip(&places.locations).next();
         places.freed_bytes = match self.callee_frees {
             CalleeFrees::All => places.stack_bytes,
             CalleeFrees::StructAddress if first == Some((Passing::StructReturn, &Location::Stack(0))) => word,
@@ -259,22 +256,29 @@ impl CallingConvention {
         Ok(places)
     }
 
+    /// The result registers of the `f16` or the `f128` that a `carrier` holds.
+    fn softened_results(&self, carrier: Type) -> &'static [Reg] {
+        let halves = self.results[Type::F16.index()];
+        if carrier == Type::F32 && !halves.is_empty() { halves } else { self.results[Type::F32.index()] }
+    }
+
     /// Places the results, unless they do not all fit in registers.
     pub fn assign_results(&self, machine: &Machine, results: &[Param]) -> Option<Assignment> {
-        if results.first().is_some_and(|first| first.passing == Passing::StructReturn) {
-            return None;
-        }
         let mut places = Assignment::default();
         for &Param { ty, in_register, passing, .. } in results {
+            let is_softened = passing == Passing::Softened;
+            let registers = if is_softened { self.softened_results(ty) } else { self.results[ty.index()] };
+            let is_among = |types: TypeMask| types.contains(ty) && !is_softened;
             if passing == Passing::UpperHalf {
                 places.share_register();
-            } else if self.stacked_results.contains(ty) && (!in_register || self.results[ty.index()].is_empty()) {
+            } else if is_among(self.stacked_results) && (!in_register || registers.is_empty()) {
                 places.locations.push(Location::Stacked);
-            } else if self.adjacent_groups && self.results[ty.index()].is_empty() {
+            } else if self.adjacent_groups && registers.is_empty() {
                 self.result_in_words(machine, &mut places, ty)?;
-            } else {
-                let register = places.free_registers(machine, self.results[ty.index()], ty).next()?;
+            } else if let Some(register) = places.free_registers(machine, registers, ty).next() {
                 places.take_register(machine, register, ty);
+            } else {
+                places.locations.push(is_among(self.last_stacked_results).then_some(Location::Stacked)?);
             }
         }
         (places.locations.iter().filter(|&&place| place == Location::Stacked).count() <= MAX_STACKED_RESULTS)

@@ -1,4 +1,4 @@
-; Vectors that the C convention refuses cross the calls of `fastcc` functions.
+; Odd vectors, some of which the C convention refuses, cross the calls of `fastcc` functions.
 ; targets: x86_64 i686 armv7a
 
 @format = constant [10 x i8] c"%d %d %d\0A\00"

@@ -32,10 +32,6 @@ pub(super) struct VectorUnit {
     pub features: Features,
     has_registers: bool,
     crossing: passing::Crossing,
-    /// Whether the vectors at hand are results.
-    pub are_results: bool,
-    /// The type of a result that goes through memory with its lanes bit against bit, or `VOID`.
-    packed_result: Type,
     constants: FxHashMap<(u128, Type), Value>,
     /// The old masks that phis take, sorted.
     merged_masks: Vec<Value>,

@@ -3,9 +3,8 @@
 //! A vector goes in registers if it fills some, or does once more lanes are added or its integer lanes are widened.
 //! Any other goes lane by lane.
 
-use super::{is_mask, shaped};
+use super::{VectorUnit, is_mask, shaped};
 use crate::error::{Error, Result};
-use crate::index::Span;
 use crate::ir::{Convention, Grouping, Inst, Op, Param, Passing, Signature, Type, Value};
 use crate::legalize::emitter::{Emitter, Parts, Split};
 use crate::legalize::rebuild::refusal;
@@ -37,22 +36,22 @@ pub(super) enum Crossing {
 enum Route {
     /// Each lane as a scalar of this type.
     Lanes(Type),
-    /// As the lanes of this type, which has the same bits. Bytes go through memory.
+    /// As the lanes of this type, which has the same bits.
     Regrouped(Type),
     /// As a vector of type `shape`, whose bits fill some values of type `carrier`.
     Registers { shape: Type, carrier: Type },
 }
 
-impl Emitter<'_> {
+impl VectorUnit {
     /// Says that the vectors that follow are in this signature.
-    pub fn cross_call(&mut self, signature: Signature) -> Result<()> {
-        let (Some(machine), features) = (self.vectors.machine, self.vectors.features.0) else { return Ok(()) };
+    pub fn cross_call(&mut self, signature: Signature, pool: &[Param]) -> Result<()> {
+        let (Some(machine), features) = (self.machine, self.features.0) else { return Ok(()) };
         let convention = machine.convention_of(&signature)?;
         let has_halves = convention.vectors == VectorPassing::Promoted;
         // No other compiler's code calls such a function, so it may take its vectors in any way.
         let is_free = signature.convention == Convention::FAST;
         let widening = if is_free { 0 } else { features };
-        let mut passed = self.function.params(signature.params).iter().chain(self.function.params(signature.results));
+        let mut passed = pool[signature.params.range()].iter().chain(&pool[signature.results.range()]);
         // LLVM places such lanes otherwise than the same scalars.
         if let Some(wide) = passed.find(|param| !is_free && param.ty.is_vector() && param.ty.lane().bits() > 64) {
             return Err(Error::unsupported(format_args!(
@@ -60,9 +59,9 @@ impl Emitter<'_> {
                 wide.ty
             )));
         }
-        self.vectors.crossing = match convention.vectors {
+        self.crossing = match convention.vectors {
             VectorPassing::Refused => Crossing::FloatPairs,
-            _ if !self.vectors.has_registers || convention.vectors_need & !features != 0 => Crossing::Lanes,
+            _ if !self.has_registers || convention.vectors_need & !features != 0 => Crossing::Lanes,
             _ => Crossing::Registers {
                 has_halves,
                 splits: has_halves && convention.arguments[Type::V2I64.index()].is_empty(),
@@ -70,85 +69,68 @@ impl Emitter<'_> {
                 refuses_wide: convention.wider_vectors_with & widening != 0,
             },
         };
-        self.vectors.packed_result = Type::VOID;
-        let [Param { ty, .. }] = *self.function.params(signature.results) else { return Ok(()) };
-        let Some(Route::Lanes(lane)) = ty.is_vector().then(|| self.route(ty, Op::Return)).transpose()? else {
-            return Ok(());
-        };
-        let carrier = if lane == Type::F16 {
-            Type::F32
-        } else if lane.is_integer() {
-            self.word
-        } else {
-            lane
-        };
-        let count = (ty.lanes() * lane.bits().div_ceil(carrier.bits())) as usize;
-        let fit = |count| convention.assign_results(machine, &vec![Param::from(carrier); count]).is_some();
-        if fit(count) {
-            return Ok(());
-        }
-        let could_be_stacked =
-            convention.stacked_results.contains(Type::F80) && !convention.stacked_results.contains(lane);
-        if !is_free && lane.is_float() && could_be_stacked && fit(count.saturating_sub(2)) {
-            return Err(Error::unsupported(format_args!(
-                "a result of the vector type {ty}, which would end on the stack of floats"
-            )));
-        }
-        // Lanes that do not all fit in registers go through memory, where they lie as in a stored vector.
-        if ty.whole_vector().is_none() && lane != Type::F80 {
-            self.vectors.packed_result = ty;
+        if !is_free && convention.keeps_members_together() {
+            self.refuse_unlike_members(&pool[signature.params.range()])?;
         }
         Ok(())
     }
 
-    /// Amends the first of the `count` parameters or results that a vector became.
-    pub fn place_vector(&self, ty: Type, count: usize, first: &mut Param) {
-        let (pair, size) = (2 * self.word.bytes(), ty.bytes().next_power_of_two());
-        first.passing = if self.is_packed(ty) { Passing::StructReturn } else { Passing::Plain };
-        if matches!(self.vectors.crossing, Crossing::FloatPairs) {
+    /// Vectors that stay together but cross as unlike lanes have no places that two compilers agree on.
+    fn refuse_unlike_members(&self, params: &[Param]) -> Result<()> {
+        let heads_vectors = |param: &Param| param.grouping == Grouping::Members && param.ty.is_vector();
+        for (index, first) in params.iter().enumerate().filter(|(_, param)| heads_vectors(param)) {
+            for other in &params[index..][..first.size as usize] {
+                if self.carrier(other.ty, Op::Call)?.0 != self.carrier(first.ty, Op::Call)?.0 {
+                    return Err(Error::unsupported(format_args!(
+                        "an argument that holds both {} and {}, without vector registers",
+                        first.ty, other.ty
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Amends the first of the `count` parameters or results that `vector` became.
+    pub fn place(&self, vector: Param, count: usize, first: &mut Param) {
+        let word = self.machine.map_or(Type::I64, |machine| machine.word);
+        let (pair, size) = (2 * word.bytes(), vector.ty.bytes().next_power_of_two());
+        first.passing = Passing::Plain;
+        if matches!(self.crossing, Crossing::FloatPairs) {
             first.in_register = true;
-        } else if self.vectors.are_results {
-            first.align_log2 = size.ilog2() as u8;
-        } else if first.ty.is_float() && count > 1 && matches!(ty.bits(), 64 | 128) {
-            // The floats of what would be one register stay together.
+        } else if !vector.is_member && count > 1 && matches!(vector.ty.bits(), 64 | 128) {
+            // The lanes of what would be one register stay together.
             (first.grouping, first.size, first.align_log2) = (Grouping::Members, count as u32, pair.ilog2() as u8);
-        } else if first.ty.bits() <= self.width && size >= pair {
+        } else if first.ty.bits() <= word.bits() && size >= pair {
             // Where places come in aligned pairs, the first lane takes the alignment of the whole.
             (first.grouping, first.size, first.align_log2) = (Grouping::Words, 1, pair.ilog2() as u8);
         }
     }
 
     /// Marks each second piece of a vector, if a register takes two.
-    pub fn pair_pieces(&mut self, pieces: Span) {
-        let Crossing::Registers { register_bits: 256, .. } = self.vectors.crossing else { return };
-        let uppers = self.function.param_pool[pieces.range()].iter_mut().skip(1).step_by(2);
-        for upper in uppers.filter(|piece| piece.ty.is_vector()) {
+    pub fn pair_pieces(&self, pieces: &mut [Param]) {
+        let Crossing::Registers { register_bits: 256, .. } = self.crossing else { return };
+        for upper in pieces.iter_mut().skip(1).step_by(2).filter(|piece| piece.ty.is_vector()) {
             (upper.passing, upper.align_log2) = (Passing::UpperHalf, (2 * upper.ty.bytes()).ilog2() as u8);
         }
     }
 
-    fn is_packed(&self, ty: Type) -> bool {
-        self.vectors.are_results && ty == self.vectors.packed_result
-    }
-
     /// Says that the vectors that follow are operands of inline assembly.
     pub fn cross_assembly(&mut self) {
-        let convention = self.vectors.machine.and_then(|machine| machine.convention(Convention::C).ok());
+        let convention = self.machine.and_then(|machine| machine.convention(Convention::C).ok());
         let has_halves = convention.is_some_and(|convention| convention.vectors == VectorPassing::Promoted);
         let in_registers = Crossing::Registers { has_halves, splits: false, register_bits: 128, refuses_wide: false };
-        self.vectors.packed_result = Type::VOID;
-        self.vectors.crossing = if self.vectors.has_registers { in_registers } else { Crossing::Lanes };
+        self.crossing = if self.has_registers { in_registers } else { Crossing::Lanes };
     }
 
     /// Says that the vectors that follow are operands of an intrinsic.
     pub fn cross_intrinsic(&mut self) {
-        self.vectors.packed_result = Type::VOID;
-        self.vectors.crossing = if self.vectors.has_registers { Crossing::Intrinsic } else { Crossing::Refused };
+        self.crossing = if self.has_registers { Crossing::Intrinsic } else { Crossing::Refused };
     }
 
     fn route(&self, ty: Type, op: Op) -> Result<Route> {
         let (lane, lanes) = (ty.lane(), ty.lanes());
-        let (has_halves, splits, most) = match self.vectors.crossing {
+        let (has_halves, splits, most) = match self.crossing {
             Crossing::FloatPairs if (lane, lanes) == (Type::F32, 2) => {
                 return Type::vector(Type::F64, 1).map(Route::Regrouped).ok_or_else(|| refusal(op, ty));
             }
@@ -156,9 +138,6 @@ impl Emitter<'_> {
             // LLVM passes these in no settled way.
             Crossing::Lanes | Crossing::Registers { has_halves: true, .. } if lane == Type::F16 => {
                 return Err(refusal(op, ty));
-            }
-            _ if self.is_packed(ty) => {
-                return Type::vector(Type::I8, ty.bytes()).map(Route::Regrouped).ok_or_else(|| refusal(op, ty));
             }
             Crossing::Lanes => return Ok(Route::Lanes(lane)),
             Crossing::Intrinsic => {
@@ -193,17 +172,19 @@ impl Emitter<'_> {
     }
 
     /// The type and the number of the values in which a vector crosses.
-    pub fn vector_carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
+    pub fn carrier(&self, ty: Type, op: Op) -> Result<(Type, usize)> {
         Ok(match self.route(ty, op)? {
             Route::Lanes(lane) => (lane, ty.lanes() as usize),
             Route::Regrouped(other) => (other.lane(), other.lanes() as usize),
             Route::Registers { shape, carrier } => (carrier, shape.bits().div_ceil(carrier.bits()) as usize),
         })
     }
+}
 
+impl Emitter<'_> {
     /// The values in which a vector crosses. It has been seen to have a carrier.
     pub fn send_vector(&mut self, value: Split) -> Parts {
-        match self.route(value.ty, Op::Call).expect("the signature has been checked") {
+        match self.vectors.route(value.ty, Op::Call).expect("the signature has been checked") {
             Route::Regrouped(other) => {
                 let parts = self.unpack(value);
                 self.regroup(Split { parts, ..value }, other)
@@ -228,7 +209,7 @@ impl Emitter<'_> {
 
     /// The parts of the vector that has crossed in `carriers`.
     pub fn receive_vector(&mut self, ty: Type, carriers: Parts) -> Parts {
-        match self.route(ty, Op::Call).expect("the signature has been checked") {
+        match self.vectors.route(ty, Op::Call).expect("the signature has been checked") {
             Route::Regrouped(other) => {
                 let lanes = self.regroup(Split { ty: other, parts: carriers }, ty);
                 self.pack(ty, lanes)

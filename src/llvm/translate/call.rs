@@ -10,6 +10,8 @@ use crate::llvm::globals::{Declaration, Entity};
 use crate::llvm::opcodes::convention;
 use crate::llvm::types::{Kind, TypeId};
 
+const MAX_UNIFORM_MEMBERS: usize = 4;
+
 #[derive(Clone, Copy)]
 pub enum Callee<'a> {
     /// An address, and the function that is known to be there.
@@ -53,6 +55,17 @@ pub struct Call<'a> {
     pub has_bundle: bool,
     /// It is an `invoke`.
     pub unwinds: bool,
+}
+
+/// Whether these are a few floats of one type, or vectors of one size. Such an aggregate, or an array of integers, is
+/// how a front end asks for adjacent registers.
+fn is_uniform(members: &[Param]) -> bool {
+    let kind = |member: &Param| match member.ty {
+        ty if ty.is_vector() => matches!(ty.bits(), 64 | 128).then_some((true, ty.bits())),
+        ty => matches!(ty, Type::F32 | Type::F64).then_some((false, ty.bits())),
+    };
+    members.len() <= MAX_UNIFORM_MEMBERS
+        && members.iter().all(|member| kind(member).is_some() && kind(member) == kind(&members[0]))
 }
 
 impl<'a> Translator<'a> {
@@ -110,12 +123,20 @@ impl<'a> Translator<'a> {
             OperandType::Aggregate(whole) => {
                 let info = self.types[whole];
                 let align_log2 = attributes.stack_align_log2.unwrap_or(info.align.required);
-                let first = Param { grouping: Grouping::Members, align_log2, size: info.scalars, ..param };
-                self.for_each_scalar(whole, |this, index, ty, offset| {
+                let start = self.function.param_pool.len();
+                self.for_each_scalar(whole, |this, _, ty, offset| {
                     let offset = offset.try_into().unwrap_or(u32::MAX);
-                    this.function.param_pool.push(Param { ty, offset, ..if index == 0 { first } else { param } });
+                    this.function.param_pool.push(Param { ty, offset, is_member: true, ..param });
                     Ok(())
-                })
+                })?;
+                let is_integer = |ty| matches!(self.types[ty].kind, Kind::Number) && self.types[ty].scalar.is_integer();
+                let members = &mut self.function.param_pool[start..];
+                let is_group =
+                    matches!(info.kind, Kind::Array(_, element) if is_integer(element)) || is_uniform(members);
+                if let Some(first) = members.first_mut().filter(|_| is_group) {
+                    *first = Param { grouping: Grouping::Members, align_log2, size: info.scalars, ..*first };
+                }
+                Ok(())
             }
         }
     }

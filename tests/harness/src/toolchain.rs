@@ -34,6 +34,8 @@ pub struct Target {
     pub widest_integer: u32,
     /// The IR's floating-point types.
     pub float_types: &'static [&'static str],
+    /// Sets of features under which vectors cross calls in different ways.
+    pub passing_features: &'static [&'static str],
     /// Whether TPDE compiles for it.
     pub has_tpde: bool,
 }
@@ -50,6 +52,7 @@ pub const X86_64: Target = Target {
     emulator: &[],
     widest_integer: 128,
     float_types: &["half", "float", "double", "x86_fp80", "fp128"],
+    passing_features: &["+sse2", "+avx"],
     has_tpde: true,
 };
 
@@ -68,6 +71,7 @@ pub const I686: Target = Target {
     emulator: &[],
     widest_integer: 64,
     float_types: &["half", "float", "double", "x86_fp80", "fp128"],
+    passing_features: &["+sse2", "+avx"],
     has_tpde: false,
 };
 
@@ -83,6 +87,7 @@ pub const ARMV7A: Target = Target {
     emulator: &["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"],
     widest_integer: 64,
     float_types: &["half", "float", "double"],
+    passing_features: &["+neon", "-neon"],
     has_tpde: false,
 };
 
@@ -99,6 +104,7 @@ pub const RISCV64: Target = Target {
     emulator: &["qemu-riscv64", "-L", "/usr/riscv64-linux-gnu"],
     widest_integer: 128,
     float_types: &["float", "double"],
+    passing_features: &["+m,+a,+f,+d"],
     has_tpde: false,
 };
 

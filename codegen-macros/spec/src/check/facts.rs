@@ -85,6 +85,7 @@ const CONVENTION: &Schema = &[
     ("requested", Kind::RegistersByType, false),
     ("results", Kind::RegistersByType, false),
     ("stacked_results", Kind::Types, false),
+    ("last_stacked_results", Kind::Types, false),
     ("preserved", Kind::Units, false),
     ("nest", Kind::Register, false),
     ("stack_align", Kind::Number, true),
@@ -196,9 +197,11 @@ impl Checker {
             (_, Fact::RegistersByType(mut table)) => {
                 let list = self.register_list(&clause.values)?;
                 let registers = &self.spec.registers;
-                for ty in types()?.into_iter().filter(|&ty| registers.view_of(ty).is_some()) {
-                    if list.iter().any(|register| Some(registers.views[register.view].shape) != registers.shape_of(ty))
-                    {
+                for ty in types()? {
+                    // An `f16` that no register holds crosses calls in an `f32`.
+                    let softened = || registers.shape_of(Type::F32).filter(|_| ty == Type::F16);
+                    let Some(shape) = registers.shape_of(ty).or_else(softened) else { continue };
+                    if list.iter().any(|register| registers.views[register.view].shape != shape) {
                         return fault(span, format!("not all of these hold `{ty}`"), "list that type on another line");
                     }
                     table.insert(ty, list.iter().map(|&register| registers.first_unit(register)).collect());

@@ -33,6 +33,8 @@ pub const TYPES: [(&str, u32); 18] = [
 impl Type {
     pub const VOID: Self = Self(0);
     pub const I1: Self = Self(1);
+    pub const F16: Self = Self(7);
+    pub const F32: Self = Self(8);
 
     pub fn all() -> impl Iterator<Item = Self> {
         (0..TYPES.len()).map(Self)

@@ -8,7 +8,8 @@ use frazil_harness::arguments::{self, list, number, strings, switch};
 use frazil_harness::campaign::{Campaign, Report};
 use frazil_harness::frazil::Frazil;
 
-const SUITES: [&str; 8] = ["cases", "operations", "threads", "signatures", "assembly", "torture", "csmith", "random"];
+const SUITES: [&str; 9] =
+    ["cases", "operations", "threads", "signatures", "passing", "assembly", "torture", "csmith", "random"];
 
 fn main() -> ExitCode {
     let command = Command::new("cargo campaign")
@@ -19,7 +20,7 @@ fn main() -> ExitCode {
         .arg(number("seed", "The first seed").default_value("1"))
         .arg(number(
             "count",
-            "How many Csmith programs [default: 1000], signatures [2000] or random functions [100000]",
+            "How many Csmith programs [default: 1000], signatures in C or IR [2000] or random functions [100000]",
         ))
         .arg(list(
             "clang-level",
@@ -55,6 +56,7 @@ fn run(matches: &ArgMatches) -> Result<bool> {
                 "operations" => vec![campaign.operations()?],
                 "threads" => vec![campaign.threads()?],
                 "signatures" => vec![campaign.signatures(number("seed", 1), number("count", 2000))?],
+                "passing" => vec![campaign.passing(number("seed", 1), number("count", 2000))?],
                 "assembly" => vec![campaign.assembly()?],
                 "random" => vec![campaign.random(number("seed", 1), number("count", 100_000))?],
                 "csmith" => each_level(&|level| campaign.csmith(number("seed", 1), number("count", 1000), level))?,

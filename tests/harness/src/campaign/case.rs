@@ -28,7 +28,7 @@ pub enum Linking {
     Shared,
 }
 
-/// C or C++ that another compiler builds, with `PEER` defined, so that calls cross compilers.
+/// C, C++ or IR that another compiler builds, with `PEER` defined, so that calls cross compilers.
 #[derive(Clone, Debug)]
 pub struct Peer {
     pub source: PathBuf,

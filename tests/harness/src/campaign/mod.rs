@@ -5,6 +5,7 @@ mod case;
 mod check;
 mod csmith;
 mod operations;
+mod passing;
 mod random;
 mod report;
 mod signatures;
@@ -99,6 +100,12 @@ impl<'a> Campaign<'a> {
         let files =
             (seed..seed + count.div_ceil(signatures::PER_FILE)).map(|seed| signatures::cases(seed, self.target));
         self.run("signatures", &files.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// At least `count` random signatures in IR, in files from `seed` on.
+    pub fn passing(&self, seed: usize, count: usize) -> Result<Report> {
+        let files = (seed..seed + count.div_ceil(passing::PER_FILE)).map(|seed| passing::case(seed, self.target));
+        self.run("passing", &files.collect::<Result<Vec<_>>>()?)
     }
 
     /// The assembly text of the benchmark's libraries against their objects.

@@ -20,6 +20,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use self::body::Body;
+pub use self::types::Type;
 use super::case::{Case, Linking, Oracle, Program};
 use super::check::check;
 use super::report::{Failure, Report};

@@ -102,12 +102,23 @@ impl Type {
         self.bits() != 0 && self.lane().bits().is_multiple_of(8) && *self != Self::Float(80)
     }
 
-    /// Whether every target passes and returns it. Some vectors of floats are refused there.
+    /// Whether every target passes and returns it. Some vectors of floats, and some aggregates of vectors, are refused.
     pub fn crosses_calls(&self) -> bool {
         match self.lanes() {
             Some(lanes) if self.has_floats() => lanes.is_power_of_two() && self.lane().bits() != 16,
-            _ => self.members().iter().all(Self::crosses_calls),
+            _ => self.members().iter().all(Self::crosses_calls) && !self.is_unlike_vectors(),
         }
+    }
+
+    /// Whether it holds only vectors, of several types.
+    pub fn is_unlike_vectors(&self) -> bool {
+        let leaves = self.leaves();
+        leaves.iter().all(|leaf| leaf.lanes().is_some()) && leaves.iter().any(|leaf| *leaf != leaves[0])
+    }
+
+    fn leaves(&self) -> Vec<Self> {
+        let members = self.members();
+        if members.is_empty() { vec![self.clone()] } else { members.iter().flat_map(Self::leaves).collect() }
     }
 
     pub fn members(&self) -> Vec<Self> {
