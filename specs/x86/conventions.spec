@@ -12,7 +12,7 @@ convention c fast cold sysv64 if word == i64
   preserved rbx rbp r12..r15
   nest r10
   stack_align 16
-  slot_align f80 all_vectors: 16
+  slot_align i128 f80 all_vectors: 16
   vectors widened
   upper_halves_with avx
   wider_vectors_with avx512f
@@ -47,13 +47,12 @@ convention preserve_most = c if word == i64
   preserved rax rbx rcx rdx rsi rdi rbp r8..r10 r12..r15
 
 convention preserve_none = c if word == i64
-  arguments integers: r12..r15 rdi rsi rdx rcx r8 r9 r11 rax
+  arguments i32 i64: r12..r15 rdi rsi rdx rcx r8 r9 r11 rax
+  wide_integers anywhere
   preserved rbp
 
-## What a variadic function follows. It takes all its vectors on the stack.
+## What a variadic function follows. It takes all its arguments on the stack.
 convention variadic_c if word == i32
-  requested integers: eax edx ecx
-  requested f32 f64: xmm0..xmm2
   results integers: eax edx ecx
   results f32 f64: xmm0..xmm2
   stacked_results floats
@@ -68,13 +67,15 @@ convention variadic_c if word == i32
   structs copied
   member_align i64 f64 f80: 4
   results all_vectors: xmm0..xmm3
-  slot_align all_vectors: 16
+  slot_align i128 all_vectors: 16
   vectors widened
   vectors_need stated_sse2
   upper_halves_with avx
   wider_vectors_with avx512f
 
 convention c cold = variadic_c if word == i32
+  requested integers: eax edx ecx
+  requested f32 f64: xmm0..xmm2
   arguments all_vectors: xmm0..xmm2
   variadic_follows "variadic_c"
 
@@ -91,9 +92,13 @@ convention stdcall = c if word == i32
   callee_frees all
 
 convention fastcall = stdcall if word == i32
-  requested integers: ecx edx
+  requested i32: ecx edx
+  requested i1 i8 i16: ecx edx eax
   nest eax
+  slot_align i128: 4
 
 convention thiscall = stdcall if word == i32
   arguments integers: ecx
+  requested integers: ecx
   struct_address_on_stack
+  slot_align i128: 4

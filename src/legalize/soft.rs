@@ -14,7 +14,7 @@ use crate::target::Machine;
 pub enum Quads {
     #[default]
     Refused,
-    /// As a group of words with this alignment. An `i128` has at least the same.
+    /// As a group of words with this alignment.
     InWords {
         align_log2: u8,
     },

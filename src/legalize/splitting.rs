@@ -117,14 +117,11 @@ impl Splitting {
 
     /// Makes `word` the head of the words of `wide`.
     fn first_word(self, wide: Param, word: Param) -> Param {
-        let pair_log2 = (2 * self.word.bytes()).ilog2() as u8;
-        let quad_log2 = if let Quads::InWords { align_log2 } = self.quads { align_log2 } else { pair_log2 };
-        let (grouping, align_log2) = match wide.ty {
-            Type::F128 if wide.is_member => (Grouping::Words, quad_log2.min(pair_log2)),
-            Type::F128 => (Grouping::Quad, quad_log2),
-            Type::I128 if !wide.is_member => (Grouping::Quad, quad_log2.max(pair_log2)),
-            _ => (Grouping::Words, pair_log2),
+        let align_log2 = match self.quads {
+            Quads::InWords { align_log2 } if wide.ty == Type::F128 => align_log2,
+            _ => (2 * self.word.bytes()).ilog2() as u8,
         };
+        let grouping = if wide.ty.bits() == 128 && !wide.is_member { Grouping::Quad } else { Grouping::Words };
         Param { grouping, align_log2, ..word }
     }
 }

@@ -23,12 +23,7 @@ impl Layout {
         let params = &pool[signature.params.range()];
         let unplaced = || Error::unsupported("a call of the runtime whose results find no registers");
         let results = convention.assign_results(machine, &pool[signature.results.range()]).ok_or_else(unplaced)?;
-        let mut preserved = convention.preserved & !results.used;
-        let first_result = convention.results[machine.word.index()].first().map_or(0, |register| register.bit());
-        if preserved & first_result != 0 && convention.returns_struct_address {
-            preserved &=
-                if params.iter().any(|param| param.passing == Passing::StructReturn) { !first_result } else { !0 };
-        }
+        let preserved = convention.preserved & !results.used;
         Ok(Self {
             convention,
             preserved,

@@ -76,7 +76,7 @@ impl Selector<'_> {
                     let address = self.register_home(first.into());
                     self.function.insts[value] = self.function.insts[address];
                 }
-                (Passing::StructReturn, _) if self.own.convention.returns_struct_address => {
+                (Passing::StructReturn, _) if self.own.convention.hands_back_struct_address(self.machine) => {
                     self.own.struct_address = value
                 }
                 _ => {}

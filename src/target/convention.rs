@@ -210,8 +210,8 @@ impl CallingConvention {
                 places.used |=
                     word_registers.get(taken).filter(|_| !is_named && taken % 2 == 1).map_or(0, |odd| odd.bit());
             }
-            if param.grouping == Grouping::Quad && own_align > 2 * word {
-                align = own_align;
+            if param.grouping == Grouping::Quad {
+                align = align.max(self.slot_align[Type::I128.index()]);
             }
             let mut free = places.free_registers(machine, requested.unwrap_or(self.arguments[ty.index()]), ty);
             let mut first = free.next();
@@ -254,6 +254,12 @@ impl CallingConvention {
             _ => 0,
         };
         Ok(places)
+    }
+
+    /// Whether a function returns the address of its result. It does not in a register that it must preserve.
+    pub fn hands_back_struct_address(&self, machine: &Machine) -> bool {
+        let register = self.results[machine.word.index()].first();
+        self.returns_struct_address && register.is_some_and(|register| register.bit() & self.preserved == 0)
     }
 
     /// The result registers of the `f16` or the `f128` that a `carrier` holds.

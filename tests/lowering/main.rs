@@ -5,6 +5,7 @@ mod allocation;
 mod analysis;
 mod arm;
 mod constraints;
+mod conventions;
 mod division;
 mod draft;
 mod patterns;

@@ -49,25 +49,3 @@ fn refusals_name_the_construct_and_the_function() {
         }
     }
 }
-
-#[test]
-fn unlike_vectors_in_one_argument_need_neon_or_the_fast_convention() {
-    let compile = |convention: &str, features: &str| {
-        let text = format!("define {convention} void @f({{ <2 x double>, <4 x i32> }} %a) {{ ret void }}");
-        frazil(ARMV7A.triple, &text, &[features])
-    };
-    let refused = compile("", "-mattr=-neon");
-    assert!(!refused.succeeded() && refused.stderr.contains("both v2f64 and v4i32"), "{}", refused.describe());
-    compile("", "-mattr=+neon").checked().unwrap();
-    compile("fastcc", "-mattr=-neon").checked().unwrap();
-}
-
-#[test]
-fn a_required_tail_call_hands_on_the_address_of_its_results() {
-    let text = "declare [9 x i65] @g(i32)
-        define [9 x i65] @f(i32 %a) { %r = musttail call [9 x i65] @g(i32 %a) ret [9 x i65] %r }";
-    for (target, jump) in [(&X86_64, "\tjmp g\n"), (&I686, "\tjmp g\n"), (&ARMV7A, "\tb g\n")] {
-        let code = frazil(target.triple, text, &["-relocation-model=static"]).checked().unwrap().stdout;
-        assert!(code.replace("@PLT", "").contains(jump), "{code}");
-    }
-}

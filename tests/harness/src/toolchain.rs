@@ -36,6 +36,8 @@ pub struct Target {
     pub float_types: &'static [&'static str],
     /// Sets of features under which vectors cross calls in different ways.
     pub passing_features: &'static [&'static str],
+    /// The IR's other calling conventions that have an ABI.
+    pub conventions: &'static [&'static str],
     /// Whether TPDE compiles for it.
     pub has_tpde: bool,
 }
@@ -53,6 +55,7 @@ pub const X86_64: Target = Target {
     widest_integer: 128,
     float_types: &["half", "float", "double", "x86_fp80", "fp128"],
     passing_features: &["+sse2", "+avx"],
+    conventions: &["preserve_mostcc", "preserve_nonecc"],
     has_tpde: true,
 };
 
@@ -72,6 +75,7 @@ pub const I686: Target = Target {
     widest_integer: 64,
     float_types: &["half", "float", "double", "x86_fp80", "fp128"],
     passing_features: &["+sse2", "+avx"],
+    conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc"],
     has_tpde: false,
 };
 
@@ -88,6 +92,7 @@ pub const ARMV7A: Target = Target {
     widest_integer: 64,
     float_types: &["half", "float", "double"],
     passing_features: &["+neon", "-neon"],
+    conventions: &["arm_aapcscc"],
     has_tpde: false,
 };
 
@@ -105,6 +110,7 @@ pub const RISCV64: Target = Target {
     widest_integer: 128,
     float_types: &["float", "double"],
     passing_features: &["+m,+a,+f,+d"],
+    conventions: &[],
     has_tpde: false,
 };
 

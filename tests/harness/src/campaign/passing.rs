@@ -29,19 +29,19 @@ define void @try(ptr %signature, ptr %caller) {
 }
 "#;
 
+const GROWTH: &str = "  %count = load volatile i1, ptr @changed
+  %room = alloca i8, i1 %count
+  call void asm sideeffect \"\", \"r\"(ptr %room)\n";
+
 pub fn case(seed: usize, target: &Target) -> Result<Case> {
     let rng = &mut Rng::with_seed(seed as u64);
     let features = target.passing_features[seed % target.passing_features.len()];
     let mut functions = format!("attributes #0 = {{ \"target-features\"=\"{features}\" }}\n");
     let (mut own, mut tries) = (MAIN.to_owned(), String::new());
     for number in 0..PER_FILE {
-        let result = any_type(rng, target, 2);
-        let mut params: Vec<_> = (0..rng.usize(..2) * rng.usize(1..9)).map(|_| any_type(rng, target, 2)).collect();
-        // Frazil refuses these, and `llc` runs out of memory on some.
-        params.retain(|param| features != "-neon" || !param.is_unlike_vectors());
-        let rest = if !params.is_empty() && rng.u8(..4) == 0 { ", ..." } else { "" };
-        let signature = format!("{result} ({}{rest})", Vec::from_iter(params.iter().map(Type::to_string)).join(", "));
-        functions += &pair(rng, number, &signature, &result, &params);
+        let signature = Signature::any(rng, target, features);
+        functions += &signature.functions(rng, number);
+        let signature = signature.declaration("", |_| String::new());
         own += &format!("@signature{number} = constant [{} x i8] c\"{signature}\\00\"\n", signature.len() + 1);
         own += &format!("declare void @peer.caller{number}()\n");
         for side in ["own", "peer"] {
@@ -58,6 +58,64 @@ pub fn case(seed: usize, target: &Target) -> Result<Case> {
     Ok(Case { peer: Some(peer), void_marker: Some("disagree"), ..Case::new(seed.to_string(), source) })
 }
 
+struct Signature {
+    convention: &'static str,
+    result: Type,
+    /// Each with its attribute, if any.
+    params: Vec<(Type, &'static str)>,
+    is_variadic: bool,
+}
+
+impl Signature {
+    fn any(rng: &mut Rng, target: &Target, features: &str) -> Self {
+        let mut types: Vec<_> =
+            (0..rng.usize(..4).min(1) * rng.usize(1..9)).map(|_| any_type(rng, target, 2)).collect();
+        // Frazil refuses these, and `llc` runs out of memory on some.
+        types.retain(|ty| features != "-neon" || !ty.is_unlike_vectors());
+        let attribute = |rng: &mut Rng, ty: &Type| match ty {
+            Type::Integer(..32) => ["", " signext", " zeroext", " inreg"][rng.usize(..4)],
+            Type::Integer(..=64) | Type::Float(..=64) => ["", "", " inreg"][rng.usize(..3)],
+            _ => "",
+        };
+        let params: Vec<_> = types.iter().map(|ty| (ty.clone(), attribute(rng, ty))).collect();
+        let convention = rng.choice(target.conventions).filter(|_| rng.bool()).map_or("ccc", |name| name);
+        let is_variadic = convention == "ccc" && !params.is_empty() && rng.u8(..3) == 0;
+        Self { convention, result: any_type(rng, target, 2), params, is_variadic }
+    }
+
+    fn param_list(&self, mut value: impl FnMut(usize) -> String) -> String {
+        let params =
+            self.params.iter().enumerate().map(|(index, (ty, attribute))| format!("{ty}{attribute}{}", value(index)));
+        Vec::from_iter(params).join(", ")
+    }
+
+    fn declaration(&self, name: &str, value: impl FnMut(usize) -> String) -> String {
+        let rest = if self.is_variadic { ", ..." } else { "" };
+        format!("{} {} {name}({}{rest})", self.convention, self.result, self.param_list(value))
+    }
+
+    /// A callee that checks its arguments, and a caller of the other side's that checks the result.
+    fn functions(&self, rng: &mut Rng, number: usize) -> String {
+        let Self { convention, result, params, is_variadic } = self;
+        let (values, returned) =
+            (Vec::from_iter(params.iter().map(|param| param.0.any_constant(rng))), result.any_constant(rng));
+        let name = |index| format!(" %p{index}");
+        let checks: String =
+            (0..params.len()).map(|index| check(&name(index), &values[index], &params[index].0)).collect();
+        let [own, other] = ["SELF", "OTHER"].map(|side| self.declaration(&format!("@{side}.callee{number}"), name));
+        let types: String = params.iter().map(|param| format!("{}, ", param.0)).collect();
+        let callee = if *is_variadic { format!("{result} ({types}...)") } else { result.to_string() };
+        // `llc` may lose track of what a callee frees. A frame that has grown is left by its frame pointer.
+        let growth = if convention.starts_with("x86_") { GROWTH } else { "" };
+        format!(
+            "declare {other}\ndefine {own} #0 {{\n{checks}  ret {result} {returned}\n}}\n\
+             define void @SELF.caller{number}() #0 {{\n{growth}  %r = call {convention} {callee} @OTHER.callee{number}({})\n{}  ret void\n}}\n",
+            self.param_list(|index| format!(" {}", values[index])),
+            check("%r", &returned, result)
+        )
+    }
+}
+
 /// Aggregates are frequent, and many hold only one type, as those do that conventions keep together.
 fn any_type(rng: &mut Rng, target: &Target, depth: u32) -> Type {
     match rng.u8(..if depth == 0 { 5 } else { 10 }) {
@@ -67,25 +125,6 @@ fn any_type(rng: &mut Rng, target: &Target, depth: u32) -> Type {
         7 => Type::Structure(vec![any_type(rng, target, 0); rng.usize(1..6)]),
         _ => Type::Structure((0..rng.u8(1..5)).map(|_| any_type(rng, target, depth - 1)).collect()),
     }
-}
-
-/// A callee that checks its arguments, and a caller of the other side's that checks the result.
-fn pair(rng: &mut Rng, number: usize, signature: &str, result: &Type, params: &[Type]) -> String {
-    let (mut declared, mut passed, mut callee) = (Vec::new(), Vec::new(), String::new());
-    for (index, param) in params.iter().enumerate() {
-        let (name, value) = (format!("%p{index}"), param.any_constant(rng));
-        callee += &check(&name, &value, param);
-        declared.push(format!("{param} {name}"));
-        passed.push(format!("{param} {value}"));
-    }
-    declared.extend(signature.ends_with("...)").then(|| "...".to_owned()));
-    let (declared, passed, returned) = (declared.join(", "), passed.join(", "), result.any_constant(rng));
-    format!(
-        "declare {result} @OTHER.callee{number}({declared})\n\
-         define {result} @SELF.callee{number}({declared}) #0 {{\n{callee}  ret {result} {returned}\n}}\n\
-         define void @SELF.caller{number}() #0 {{\n  %r = call {signature} @OTHER.callee{number}({passed})\n{}  ret void\n}}\n",
-        check("%r", &returned, result)
-    )
 }
 
 /// Instructions that set `@changed` unless the value called `name` has the bits of `expected`.
