@@ -247,10 +247,11 @@ impl CallingConvention {
                 }
             }
         }
-        let first = params.iter().map(|param| param.passing).zip(&places.locations).next();
+        // An address that asked for a register is not freed, even if it got none.
+        let first = params.first().map(|param| (param.passing, param.in_register, places.locations[0]));
         places.freed_bytes = match self.callee_frees {
             CalleeFrees::All => places.stack_bytes,
-            CalleeFrees::StructAddress if first == Some((Passing::StructReturn, &Location::Stack(0))) => word,
+            CalleeFrees::StructAddress if first == Some((Passing::StructReturn, false, Location::Stack(0))) => word,
             _ => 0,
         };
         Ok(places)

@@ -61,3 +61,10 @@ fn a_required_tail_call_hands_on_the_address_of_its_results() {
         assert!(code.replace("@PLT", "").contains(jump), "{code}");
     }
 }
+
+#[test]
+fn a_result_address_that_asks_for_a_register_is_left_on_the_stack() {
+    let text = |attribute| format!("define void @f(ptr {attribute} sret(i64) %result, ...) {{ ret void }}");
+    assert!(code(&I686, &text("")).contains("retl $4"));
+    assert!(code(&I686, &text("inreg")).contains("retl\n"));
+}

@@ -38,6 +38,8 @@ pub struct Target {
     pub passing_features: &'static [&'static str],
     /// The IR's other calling conventions that have an ABI.
     pub conventions: &'static [&'static str],
+    /// The attributes that pick a convention in C.
+    pub c_conventions: &'static [&'static str],
     /// Whether TPDE compiles for it.
     pub has_tpde: bool,
 }
@@ -56,6 +58,7 @@ pub const X86_64: Target = Target {
     float_types: &["half", "float", "double", "x86_fp80", "fp128"],
     passing_features: &["+sse2", "+avx"],
     conventions: &["preserve_mostcc", "preserve_nonecc"],
+    c_conventions: &["preserve_most"],
     has_tpde: true,
 };
 
@@ -76,6 +79,7 @@ pub const I686: Target = Target {
     float_types: &["half", "float", "double", "x86_fp80", "fp128"],
     passing_features: &["+sse2", "+avx"],
     conventions: &["x86_stdcallcc", "x86_fastcallcc", "x86_thiscallcc"],
+    c_conventions: &["regparm(1)", "regparm(3)", "stdcall", "fastcall"],
     has_tpde: false,
 };
 
@@ -93,6 +97,7 @@ pub const ARMV7A: Target = Target {
     float_types: &["half", "float", "double"],
     passing_features: &["+neon", "-neon"],
     conventions: &["arm_aapcscc"],
+    c_conventions: &["pcs(\"aapcs\")"],
     has_tpde: false,
 };
 
@@ -111,6 +116,7 @@ pub const RISCV64: Target = Target {
     float_types: &["float", "double"],
     passing_features: &["+m,+a,+f,+d"],
     conventions: &[],
+    c_conventions: &[],
     has_tpde: false,
 };
 

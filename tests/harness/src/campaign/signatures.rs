@@ -19,8 +19,7 @@ const PROMOTED: [&str; 6] = ["_Bool", "signed char", "unsigned char", "short", "
 
 pub fn cases(seed: usize, target: &Target) -> Result<[Case; 2]> {
     let text = std::fs::read_to_string(in_repository("tests/cases/support/signatures.h"))?;
-    let mut generator =
-        Generator { rng: Rng::with_seed(seed as u64), has_int128: target.widest_integer >= 128, text, types: 0 };
+    let mut generator = Generator { rng: Rng::with_seed(seed as u64), target, text, types: 0 };
     (0..PER_FILE).for_each(|number| generator.signature(number));
     let list: String = (0..PER_FILE).map(|number| format!(" X({number})")).collect();
     generator.text += &format!("#define SIGNATURES(X){list}\nMAIN\n");
@@ -43,14 +42,14 @@ struct Type {
     leaves: Vec<(String, &'static str)>,
 }
 
-struct Generator {
+struct Generator<'a> {
     rng: Rng,
-    has_int128: bool,
+    target: &'a Target,
     text: String,
     types: usize,
 }
 
-impl Generator {
+impl Generator<'_> {
     fn below(&mut self, bound: usize) -> usize {
         self.rng.usize(..bound)
     }
@@ -59,7 +58,7 @@ impl Generator {
     fn scalar(&mut self, floats: usize) -> &'static str {
         if self.below(10) < floats {
             FLOATS[self.below(FLOATS.len())]
-        } else if self.has_int128 && self.below(12) == 0 {
+        } else if self.target.widest_integer >= 128 && self.below(12) == 0 {
             "__int128"
         } else {
             INTEGERS[self.below(INTEGERS.len())]
@@ -150,9 +149,12 @@ impl Generator {
         let ((set, check), name) = (self.value("r", &result), &result.name);
         let (parameters, arguments) =
             (if count == 0 { "void".to_owned() } else { parameters.join(", ") }, arguments.join(", "));
+        let convention = self.rng.choice(self.target.c_conventions).filter(|_| self.below(3) == 0);
+        let convention = convention.filter(|name| fixed == usize::MAX || name.starts_with("regparm"));
+        let attribute = convention.map_or(String::new(), |name| format!("__attribute__(({name})) "));
         self.text += &format!(
-            "{name} OTHER(callee{number})({parameters});\n\
-             {name} SELF(callee{number})({parameters}) {{\n{callee}  {name} r;{set}\n  return r;\n}}\n\
+            "{attribute}{name} OTHER(callee{number})({parameters});\n\
+             {attribute}{name} SELF(callee{number})({parameters}) {{\n{callee}  {name} r;{set}\n  return r;\n}}\n\
              void SELF(caller{number})(void) {{\n{caller}  \
              {name} r = OTHER(callee{number})({arguments});\n {check}\n}}\n"
         );
