@@ -9,8 +9,9 @@ use super::case::{Case, Linking, Peer};
 use crate::toolchain::{ORACLE_LLVM, PEER_LLVM, Target};
 use crate::{Result, files_in, in_repository, stem};
 
-/// The default linker, which also refuses relocations in code and an executable stack.
-const STRICT_LINK: &[&str] = &["-Wl,--fatal-warnings,-z,text,--as-needed", "-lstdc++", "-latomic"];
+/// The default linker, which also refuses relocations in code and an executable stack. The last library takes a third
+/// of the link's time, so only C++ gets it.
+const STRICT_LINK: &[&str] = &["-Wl,--fatal-warnings,-z,text,--as-needed", "-latomic", "-lstdc++"];
 
 pub fn cases(target: &Target) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
@@ -25,10 +26,12 @@ pub fn cases(target: &Target) -> Result<Vec<Case>> {
             .map(|extension| source.with_extension(extension))
             .into_iter()
             .find(|peer| peer.exists());
+        let is_cxx = text.contains("__gxx_personality")
+            || peer.iter().chain([&source]).any(|file| file.extension().is_some_and(|extension| extension == "cc"));
         let base = Case {
             headers: vec![in_repository("tests/cases/support/case.h")],
             peer: peer.map(|source| Peer { source, by_clang: false }),
-            link_flags: STRICT_LINK,
+            link_flags: &STRICT_LINK[..STRICT_LINK.len() - usize::from(!is_cxx)],
             needs_all_registers: setting("registers: all").is_some(),
             ..Case::new(name, source)
         };
