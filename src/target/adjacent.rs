@@ -1,8 +1,8 @@
 //! Places values under a convention with `adjacent_groups`.
 //!
-//! The parts of a wide integer, an array or a structure take adjacent registers. Integer registers go in order, from
-//! one that is aligned as the whole is, and a group runs on into the stack if nothing is there yet. Floats fill any
-//! gap, until one has gone to the stack. A float that has no registers of its own goes as words.
+//! The parts of a wide integer, or of an aggregate that is a group, take adjacent registers. Integer registers go
+//! in order, from one that is aligned as the whole is, and a group runs on into the stack if nothing is there yet.
+//! Floats fill any gap, until one has gone to the stack. A float that has no registers of its own goes as words.
 
 use super::{Assignment, CallingConvention, Location, Machine, Reg};
 use crate::error::Result;
