@@ -94,10 +94,14 @@ impl Splitting {
         for index in params.range() {
             let param = pool[index];
             let (ty, count) = self.carrier(vectors, param.ty, op)?;
-            let later = Param { in_register: param.in_register, is_member: param.is_member, ..Param::from(ty) };
+            let mut later = Param { in_register: param.in_register, is_member: param.is_member, ..Param::from(ty) };
             let mut first = Param { ty, ..param };
             if self.step == Step::Vectors && param.ty.is_vector() {
                 vectors.place(param, count, &mut first);
+                // Later lanes follow without gaps, however wide they are.
+                if ty.is_integer() {
+                    (later.grouping, later.size) = (Grouping::Words, 1);
+                }
             } else if count > 1 {
                 first = self.first_word(param, Param { size: count as u32, ..later });
             } else if self.float_carrier(param.ty).is_some() {
@@ -118,6 +122,7 @@ impl Splitting {
     /// Makes `word` the head of the words of `wide`.
     fn first_word(self, wide: Param, word: Param) -> Param {
         let align_log2 = match self.quads {
+            _ if wide.grouping == Grouping::Words => wide.align_log2,
             Quads::InWords { align_log2 } if wide.ty == Type::F128 => align_log2,
             _ => (2 * self.word.bytes()).ilog2() as u8,
         };

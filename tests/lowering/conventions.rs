@@ -20,6 +20,7 @@ fn the_last_parameter_is_found_in_its_place() {
         (&I686, "x86_thiscallcc", "i16 inreg %last", "%ecx"),
         (&I686, "ccc", "i16 inreg %last, ...", "4(%esp)"),
         (&ARMV7A, "ccc", "i32 %x, { i32, double } %mixed, i16 %last", "r2"),
+        (&ARMV7A, "ccc", "[9 x double] %x, float %y, float %z, float %w, <3 x i48> %lanes, i16 %last", "[sp, #28]"),
     ];
     for (target, convention, params, place) in places {
         let code = code(target, &format!("define {convention} i16 @f({params}) {{ ret i16 %last }}"));
