@@ -222,7 +222,9 @@ impl<'a> Program<'a> {
             fs::rename(bitcode, self.input())?;
         }
         if let Some(mut compiler) = self.peer_compiler() {
-            compiler.arg("-o").arg(&object).require()?;
+            if let Err(failure) = compiler.arg("-o").arg(&object).run()?.checked() {
+                return Ok(Err(format!("peer: {failure}")));
+            }
             fs::rename(&object, self.file("peer.o"))?;
         }
         if let Err(failure) = self.llc().arg("-o").arg(&object).run()?.checked() {
