@@ -48,6 +48,7 @@ pub enum Grouping {
     #[default]
     Alone,
     /// The lowest word of a wide integer. It and the words that follow are [`Param::size`] in number.
+    /// Also a lane that has its alignment from its vector, and keeps that if it is split into words.
     Words,
     /// The same, of an `i128` or an `f128` that is no member. A convention may keep it whole, and align it further.
     Quad,

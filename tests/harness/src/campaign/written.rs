@@ -9,9 +9,11 @@ use super::case::{Case, Linking, Peer};
 use crate::toolchain::{ORACLE_LLVM, PEER_LLVM, Target};
 use crate::{Result, files_in, in_repository, stem};
 
-/// The default linker, which also refuses relocations in code and an executable stack. The last library takes a third
-/// of the link's time, so only C++ gets it.
-const STRICT_LINK: &[&str] = &["-Wl,--fatal-warnings,-z,text,--as-needed", "-latomic", "-lstdc++"];
+/// The default linker, which also refuses relocations in code and an executable stack.
+const STRICT: &str = "-Wl,--fatal-warnings,-z,text,--as-needed";
+const C_LINK: &[&str] = &[STRICT, "-latomic"];
+/// The C++ library takes a third of a link's time, so the other cases go without.
+const CXX_LINK: &[&str] = &[STRICT, "-latomic", "-lstdc++"];
 
 pub fn cases(target: &Target) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
@@ -31,7 +33,7 @@ pub fn cases(target: &Target) -> Result<Vec<Case>> {
         let base = Case {
             headers: vec![in_repository("tests/cases/support/case.h")],
             peer: peer.map(|source| Peer { source, by_clang: false }),
-            link_flags: &STRICT_LINK[..STRICT_LINK.len() - usize::from(!is_cxx)],
+            link_flags: if is_cxx { CXX_LINK } else { C_LINK },
             needs_all_registers: setting("registers: all").is_some(),
             ..Case::new(name, source)
         };
